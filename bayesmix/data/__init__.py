@@ -1,0 +1,1 @@
+"""Responses, count tables and their readers. Nothing here imports PyMC."""
