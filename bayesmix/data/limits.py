@@ -1,0 +1,35 @@
+"""The largest inputs that bayesmix takes."""
+
+import math
+from collections.abc import Sequence
+
+from bayesmix.data.messages import option
+from bayesmix.errors import DataError
+
+MAX_ITEMS = 500
+MAX_ANSWERS = 200_000_000
+MAX_CELLS = 100_000
+
+
+def check_answer_limits(n_rows: int, n_items: int) -> None:
+    """Refuse too many items or answers."""
+    if n_items > MAX_ITEMS:
+        raise DataError(
+            f"There are {n_items:,} items and the limit is {MAX_ITEMS}. If people are in the "
+            f"columns, transpose the data; otherwise choose items with {option('items', ...)}."
+        )
+    if n_rows * n_items > MAX_ANSWERS:
+        raise DataError(
+            f"{n_rows:,} rows of {n_items:,} items are over the limit of {MAX_ANSWERS:,} answers. "
+            "Use a sample of the people, or one row a pattern with a count column."
+        )
+
+
+def check_cell_limit(shape: Sequence[int]) -> None:
+    """Refuse a table with too many cells."""
+    if math.prod(shape) > MAX_CELLS:
+        raise DataError(
+            f"A table of {' x '.join(map(str, shape))} has {math.prod(shape):,} cells and the "
+            f"limit is {MAX_CELLS:,}. Merge categories, or choose fewer variables with "
+            f"{option('variables', ...)}."
+        )

@@ -1,0 +1,268 @@
+"""Reading right/wrong answers from files, DataFrames and arrays."""
+
+import os
+from collections import Counter
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from bayesmix.data.cells import BLANK_WORDS
+from bayesmix.data.coding import Coding, read_key, refuse_odd_options, refuse_strays
+from bayesmix.data.counts import read_counts
+from bayesmix.data.files import read_file
+from bayesmix.data.layout import heads_answers
+from bayesmix.data.limits import check_answer_limits
+from bayesmix.data.long_form import refuse_unannounced_long_form, widen
+from bayesmix.data.messages import counted, listing, option
+from bayesmix.data.plain_answers import numbered_items, plain_answers
+from bayesmix.data.responses import MISSING, Responses
+from bayesmix.data.roles import Roles, column_values, keep_other_columns, sort_columns
+from bayesmix.data.sheet import Column, Sheet, as_list
+from bayesmix.errors import DataError
+
+_LARGEST_COUNT = 10**12
+
+
+def read_responses(
+    source: Any,
+    *,
+    items: Any = None,
+    id: Any = None,
+    group: Any = None,
+    count: Any = None,
+    person: Any = None,
+    item: Any = None,
+    answer: Any = None,
+    missing: Any = None,
+    right: Any = None,
+    wrong: Any = None,
+    key: Any = None,
+    omitted: Literal["missing", "wrong"] = "missing",
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Responses:
+    """Read right/wrong answers: a row a person, a row a pattern, or a row an answer.
+
+    Parameters
+    ----------
+    source
+        The path of a CSV, TSV, Excel, SPSS or Stata file, a DataFrame, an array, a list of
+        rows, or `Responses`.
+    items
+        The columns that are items. By default, all that do not identify or describe people.
+    id
+        The column that identifies people. By default an evident ID column, or the index.
+    group
+        One or several columns that describe people.
+    count
+        The column that says how many people each row stands for. By default, one named
+        ``count``, ``freq`` or ``frequency``.
+    person, item, answer
+        The three columns of long form.
+    missing
+        One or several codes for no answer, besides blanks, ``NA``, ``NaN`` and ``.``.
+    right, wrong
+        One or several values that mean right and wrong, in place of 1 and 0.
+    key
+        The right option of each item: a mapping, a sequence in item order, or the path of a
+        file with columns ``item`` and ``key``.
+    omitted
+        Whether a gap stays ``"missing"`` or is scored ``"wrong"``.
+    header
+        Whether a file's first row holds names. By default, judged from the rows below it.
+    sheet
+        The name, or position from 0, of a workbook's sheet.
+    sep, decimal, encoding
+        A text file's separator, decimal mark and encoding (UTF-8 by default).
+
+    Returns
+    -------
+    Responses
+        The answers in their own row order. Its ``notes`` say what reading did.
+
+    Raises
+    ------
+    DataError
+        If the data cannot be read, or could be read in ways that change the result.
+
+    Examples
+    --------
+    >>> read_responses([[2, 1, 9], [1, 2, 2]], right=2, wrong=1, missing=9).answers.tolist()
+    [[1, 0, -1], [0, 1, 1]]
+    """
+    if omitted not in ("missing", "wrong"):
+        raise DataError(f"{option('omitted', ...)} is 'missing' or 'wrong', not {omitted!r}.")
+    is_long = any(name is not None for name in (person, item, answer))
+    recoded = is_long or any(v is not None for v in (id, group, count, missing, right, wrong, key))
+    if isinstance(source, str | os.PathLike):
+        rule = heads_answers if header is None else header
+        columns = read_file(
+            source, header=rule, sheet=sheet, sep=sep, encoding=encoding, decimal=decimal
+        )
+    elif any(value is not None for value in (header, sheet, sep, decimal, encoding)):
+        raise DataError("header=, sheet=, sep=, decimal= and encoding= apply only to files.")
+    elif isinstance(source, Responses):
+        if recoded:
+            raise DataError(
+                "These answers have been read already, so only items= and omitted= (--items, "
+                "--omitted) apply. Give the other options with the original file or DataFrame."
+            )
+        chosen = source if items is None else source.select(items)
+        return _score_gaps_wrong(chosen) if omitted == "wrong" else chosen
+    else:
+        data = _as_grid(source)
+        if not recoded and items is None and (found := plain_answers(data)):
+            ids = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(data))
+            counts = np.ones(len(data), np.int64)
+            return _finish(Responses(*found, counts, ids, pd.DataFrame(index=ids)), omitted)
+        columns = _as_sheet(data)
+
+    coding = Coding.of(right, wrong, missing)
+    if key is not None:
+        if right is not None:
+            raise DataError("Give either key= (--key) or right= (--right), not both.")
+        key = read_key(key, encoding)
+    if not is_long:
+        roles = _wide_roles(columns, items, id, group, count, coding, key)
+    elif id is not None or count is not None:
+        raise DataError("id= and count= (--id, --count) do not apply to long form.")
+    else:
+        columns, roles = widen(columns, person, item, answer, group, items)
+    answers = _score(columns, roles.items, coding, key, also_wrong=wrong)
+    return _finish(_assemble(answers, columns, roles), omitted)
+
+
+def _as_grid(source: Any) -> np.ndarray | pd.DataFrame:
+    if isinstance(source, dict):
+        try:
+            source = pd.DataFrame(source)
+        except ValueError:
+            raise DataError("Give each item a list of answers, all of one length.") from None
+    elif isinstance(source, np.ma.MaskedArray):
+        source = np.where(np.ma.getmaskarray(source), np.nan, source.data)
+    elif hasattr(source, "to_pandas") and getattr(source, "ndim", 2) == 2:
+        source = source.to_pandas()
+    if not isinstance(source, pd.DataFrame):
+        kind = type(source).__name__
+        try:
+            source = np.asarray(source)
+        except ValueError:
+            raise DataError("The rows differ in length. Use None for a missing answer.") from None
+        if source.ndim != 2:
+            raise DataError(
+                "Answers need two dimensions, a row a person and a column an item, but this "
+                f"{kind} has {source.ndim}. Give a path, a DataFrame, an array or a list of rows."
+            )
+    if not source.size:
+        raise DataError(f"There are no answers: the data have shape {source.shape}.")
+    return source
+
+
+def _as_sheet(data: np.ndarray | pd.DataFrame) -> Sheet:
+    if isinstance(data, pd.DataFrame):
+        return Sheet.of(data)
+    check_answer_limits(*data.shape)
+    columns = list(map(Column.of, numbered_items(data.shape[1]), data.T))
+    return Sheet(columns, pd.RangeIndex(len(data)))
+
+
+def _wide_roles(
+    sheet: Sheet, items: Any, id: Any, group: Any, count: Any, coding: Coding, key: Any
+) -> Roles:
+    if not sheet.has_header:
+        for column, name in zip(sheet.columns, numbered_items(len(sheet.columns)), strict=True):
+            column.name = name
+        sheet.notes.append("The file has no header, so its columns are item1, item2 and so on.")
+    roles = Roles(
+        items=[sheet.find(name, "items") for name in as_list(items)],
+        groups=[sheet.find(name, "group") for name in as_list(group)],
+        id=None if id is None else sheet.find(id, "id"),
+    )
+    roles.count = sheet.count_column(count, skip=[c for c in sheet.columns if roles.has(c)])
+    named = [c for c in (*roles.items, *roles.groups, roles.id, roles.count) if c is not None]
+    if twice := [column.name for column, times in Counter(named).items() if times > 1]:
+        raise DataError(f"The options name {listing(twice)} twice. Give each column one role.")
+    if items is not None:
+        keep_other_columns(sheet, roles, coding)
+        return roles
+    refuse_unannounced_long_form(sheet)
+    if isinstance(key, dict):
+        keyed = {sheet.find(name, "key") for name in key}
+        roles.items = [c for c in sheet.columns if c in keyed and not roles.has(c)]
+    sort_columns(sheet, roles, coding, keyed=key is not None)
+    return roles
+
+
+def _score(
+    sheet: Sheet, items: list[Column], coding: Coding, key: Any, also_wrong: Any
+) -> np.ndarray:
+    if not items:
+        raise DataError(
+            f"No column holds answers: the columns are {listing(c.name for c in sheet.columns)}. "
+            f"Name the items with {option('items', ...)}."
+        )
+    check_answer_limits(len(sheet.index), len(items))
+    if twice := [name for name, times in Counter(c.name for c in items).items() if times > 1]:
+        raise DataError(f"More than one column is named {listing(twice)}. Rename or remove one.")
+    if key is None:
+        refuse_strays(items, coding, sheet)
+        codings = [coding] * len(items)
+    else:
+        codings = coding.keyed([column.name for column in items], key)
+        refuse_odd_options(items, codings, sheet, also_wrong)
+    answers = np.empty((len(items), len(sheet.index)), np.int8)
+    for row, column, item_coding in zip(answers, items, codings, strict=True):
+        row[:] = item_coding.score(column)
+    return np.ascontiguousarray(answers.T)
+
+
+def _assemble(answers: np.ndarray, sheet: Sheet, roles: Roles) -> Responses:
+    ids = sheet.index if roles.id is None else column_values(roles.id)
+    if roles.id is not None and ids.has_duplicates:
+        repeated = listing(ids[ids.duplicated()].unique())
+        sheet.notes.append(f"The IDs {repeated} repeat; each row counts as a different person.")
+    groups = {c.name: column_values(c, BLANK_WORDS).array for c in roles.groups}
+    counts = np.ones(len(answers), np.int64)
+    if roles.count is not None:
+        counts = _whole_counts(roles.count, sheet, answers)
+        sheet.notes.append(f"Column {roles.count.name!r} gives the number of people in each row.")
+    names = tuple(column.name for column in roles.items)
+    frame = pd.DataFrame(groups, index=ids)
+    return Responses(answers, names, counts, ids, frame, notes=tuple(sheet.notes))
+
+
+def _whole_counts(column: Column, sheet: Sheet, answers: np.ndarray) -> np.ndarray:
+    counts = read_counts([column], sheet)[:, 0]
+    counts[np.isnan(counts) & (answers.max(axis=1) == MISSING)] = 0
+    faulty = (counts != np.round(counts)) | (counts > _LARGEST_COUNT)
+    if faulty.any():
+        row = int(faulty.argmax())
+        raise DataError(
+            f"Column {column.name!r} has {column.labels[column.codes[row]] or 'a blank'} at "
+            f"{sheet.place(row)}. A count must be a whole number of people, at most "
+            f"{_LARGEST_COUNT:,}; weights and proportions are not supported."
+        )
+    return counts.astype(np.int64)
+
+
+def _finish(data: Responses, omitted: str) -> Responses:
+    if data.answers.min() != MISSING:
+        return data
+    if n_silent := int((data.answers.max(axis=1) == MISSING).sum()):
+        note = f"No answers in {counted(n_silent, 'row')}, kept in place but not counted in N."
+        data = replace(data, notes=(*data.notes, note))
+    return _score_gaps_wrong(data) if omitted == "wrong" else data
+
+
+def _score_gaps_wrong(data: Responses) -> Responses:
+    if not data.has_gaps:
+        return data
+    answers = np.maximum(data.answers, 0)
+    answers[data.answers.max(axis=1) == MISSING] = MISSING
+    note = f"Scored {counted(data.n_missing, 'omitted answer')} as wrong."
+    return replace(data, answers=answers, notes=(*data.notes, note))
