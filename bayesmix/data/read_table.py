@@ -1,0 +1,273 @@
+"""Reading count tables from files, DataFrames and arrays."""
+
+import os
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesmix.data.cells import as_text
+from bayesmix.data.cube import Cube, default_names
+from bayesmix.data.files import read_file
+from bayesmix.data.limits import check_cell_limit
+from bayesmix.data.messages import listing, option
+from bayesmix.data.sheet import as_list, position_of
+from bayesmix.data.table import Table
+from bayesmix.data.table_forms import frame_cells, heads_table, sheet_cells
+from bayesmix.data.tabulate import tabulate
+from bayesmix.errors import DataError
+
+
+def read_table(
+    source: Any,
+    *,
+    count: Any = None,
+    variables: Any = None,
+    structural_zeros: Any = None,
+    n: int | None = None,
+    totals: bool | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Table:
+    """Read a table of counts, of any dimension, with its labels and their order.
+
+    Parameters
+    ----------
+    source
+        A file or DataFrame with a row for each cell or with a cross-tabulation, a Series
+        indexed by the variables, an array, a DataArray, or a `Table`.
+    count
+        The column of counts in long form. By default, one named ``count``, ``freq`` or
+        ``frequency``.
+    variables
+        The variables to keep, in order; counts are summed over the others. For an array or a
+        cross-tabulation, one name for each variable names them instead.
+    structural_zeros
+        Cells that cannot occur: ``"diagonal"``, ``"blank"`` (the blank cells), a list of tuples
+        of labels, or a boolean mask. Any counts in them are left out.
+    n
+        The sample size behind proportions or percentages, which become whole counts with
+        this sum.
+    totals
+        Whether the table has totals. By default, categories with names such as ``Total`` are
+        checked against the cells and left out.
+    header
+        Whether a file's first row holds labels. By default, it does unless it is all numbers.
+    sheet
+        The name, or position from 0, of a workbook's sheet.
+    sep, decimal, encoding
+        A text file's separator, decimal mark and encoding (UTF-8 by default).
+
+    Returns
+    -------
+    Table
+        The counts. Its ``notes`` say what reading did.
+
+    Raises
+    ------
+    DataError
+        If the table cannot be read, or could be read in ways that change the result.
+
+    Examples
+    --------
+    >>> read_table([[0.1, 0.2], [0.3, 0.4]], n=50).counts.values.tolist()
+    [[5.0, 10.0], [15.0, 20.0]]
+    """
+    names = as_list(variables)
+    if isinstance(source, pd.Series):
+        source, count = source.rename_axis(_index_names(source)).to_frame("count"), "count"
+    if isinstance(source, str | os.PathLike):
+        rule = heads_table if header is None else header
+        columns = read_file(
+            source, header=rule, sheet=sheet, sep=sep, encoding=encoding, decimal=decimal
+        )
+        cube = tabulate(sheet_cells(columns, count, names), totals)
+    elif any(value is not None for value in (header, sheet, sep, decimal, encoding)):
+        raise DataError("header=, sheet=, sep=, decimal= and encoding= apply only to files.")
+    elif isinstance(source, pd.DataFrame):
+        if source.empty:
+            raise DataError("The DataFrame is empty. Give the counts of the table's cells.")
+        cube = tabulate(frame_cells(source, count, names), totals)
+    elif count is not None:
+        raise DataError(f"{option('count', count)} applies only to files and DataFrames.")
+    elif isinstance(source, Table):
+        if not names and structural_zeros is None and n is None and totals is None:
+            return source
+        cube = _array_cube(source.counts, bool(totals))
+        cube.notes[:0] = source.notes
+        if source.structural_zeros.any():
+            if names or totals:
+                raise DataError("Choose the variables and totals before the structural zeros.")
+            structural_zeros = source.structural_zeros | _impossible_cells(cube, structural_zeros)
+    else:
+        cube = _array_cube(source, totals)
+    _refuse_bad_counts(cube)
+    _choose_variables(cube, [as_text(name) for name in names])
+    return _finish(cube, _impossible_cells(cube, structural_zeros), n)
+
+
+def _index_names(series: pd.Series) -> list[Any]:
+    usual = default_names(series.index.nlevels)
+    return [name or fallback for name, fallback in zip(series.index.names, usual, strict=True)]
+
+
+def _array_cube(source: Any, totals: bool | None) -> Cube:
+    try:
+        check_cell_limit(getattr(source, "shape", ()))
+        if isinstance(source, np.ma.MaskedArray):
+            source = source.astype(float).filled(np.nan)
+        counts = np.array(source, dtype=float)
+    except DataError:
+        raise
+    except (TypeError, ValueError):
+        raise DataError(
+            f"Cannot read this {type(source).__name__} as a table of counts. Give a path, a "
+            "DataFrame, or an array of numbers with rows of equal length."
+        ) from None
+    if not counts.ndim or not counts.size:
+        raise DataError(f"A table needs cells, but these data have shape {counts.shape}.")
+    check_cell_limit(counts.shape)
+    labels = [[str(number + 1) for number in range(size)] for size in counts.shape]
+    cube = Cube(counts, default_names(counts.ndim), labels)
+    if hasattr(source, "dims"):
+        cube.names = [str(dim) for dim in source.dims]
+        for axis, dim in enumerate(source.dims):
+            if dim in source.coords:
+                labels[axis] = [as_text(label) for label in source[dim].to_index()]
+            if len(set(labels[axis])) < len(labels[axis]):
+                raise DataError(f"The labels of {dim!r} repeat. Give each category its own.")
+        cube.align_square()
+    if totals:
+        cube.drop_last_as_totals()
+    elif totals is None and cube.may_end_in_totals():
+        cube.notes.append(
+            "The last row and column are the sums of the others. They were read as categories; "
+            "pass totals=True if they are totals."
+        )
+    return cube
+
+
+def _refuse_bad_counts(cube: Cube) -> None:
+    faulty = (cube.counts < 0) | np.isinf(cube.counts)
+    if faulty.any():
+        value = cube.counts[faulty][0]
+        raise DataError(
+            f"The count {value:g} at {cube.cell(faulty)} is {'negative' if value < 0 else 'infinite'}"
+            ". Counts must be 0 or more: correct that cell."
+        )
+
+
+def _choose_variables(cube: Cube, names: list[str]) -> None:
+    known = {name.casefold() for name in cube.names}
+    if len(names) == len(cube.names) and not {name.casefold() for name in names} <= known:
+        cube.names = names
+    elif names:
+        axes = [position_of(name, cube.names, "variables") for name in names]
+        others = [axis for axis in range(cube.counts.ndim) if axis not in axes]
+        if len(set(axes)) < len(axes):
+            raise DataError(f"{option('variables', names)} names a variable twice.")
+        if others:
+            cube.notes.append(f"Summed over {listing(cube.names[axis] for axis in others)}.")
+        cube.counts = cube.counts.transpose(others + axes).sum(tuple(range(len(others))))
+        cube.names, cube.labels = [cube.names[i] for i in axes], [cube.labels[i] for i in axes]
+    if len(set(cube.names)) < len(cube.names):
+        raise DataError(f"The variables ({listing(cube.names)}) need different names.")
+
+
+def _impossible_cells(cube: Cube, cells: Any) -> np.ndarray:
+    shape = cube.counts.shape
+    mask = np.zeros(shape, dtype=bool)
+    if cells is None:
+        return mask
+    if isinstance(cells, str) and cells == "blank":
+        return np.isnan(cube.counts)
+    if isinstance(cells, str) and cells == "diagonal":
+        if len(shape) < 2 or shape[0] != shape[1]:
+            raise DataError(
+                f"Only a square table has a diagonal, and this is {' x '.join(map(str, shape))}. "
+                f"List the cells in {option('structural_zeros', ...)} instead."
+            )
+        mask[np.diag_indices(shape[0])] = True
+        return mask
+    usage = (
+        f"{option('structural_zeros', ...)} takes 'diagonal', 'blank', a boolean mask of shape "
+        f"{shape}, or a list of cells, each a tuple with a label of {listing(cube.names)}."
+    )
+    if isinstance(cells, pd.DataFrame) or hasattr(cells, "dims"):
+        return _labelled_mask(cube, cells, usage)
+    given = np.array(cells, dtype=object)
+    if given.size and all(isinstance(value, bool | np.bool_) for value in given.flat):
+        if given.shape != shape:
+            raise DataError(usage)
+        return given.astype(bool)
+    if isinstance(cells, tuple) and given.shape == (len(shape),):
+        given = given[None]
+    if given.size and (given.ndim != 2 or given.shape[1] != len(shape)):
+        raise DataError(usage)
+    for cell in given:
+        pairs = zip(cell, cube.labels, strict=True)
+        mask[tuple(position_of(label, labels, "structural_zeros") for label, labels in pairs)] = (
+            True
+        )
+    return mask
+
+
+def _labelled_mask(cube: Cube, cells: Any, usage: str) -> np.ndarray:
+    """Match a mask by its labels, since reading may have reordered the categories."""
+    if isinstance(cells, pd.DataFrame):
+        axes = list(cells.axes)
+    else:
+        if set(cells.dims) == set(cube.names):
+            cells = cells.transpose(*cube.names)
+        axes = [cells.indexes.get(dim) for dim in cells.dims]
+    mask = np.asarray(cells)
+    if mask.dtype != bool or mask.shape != cube.counts.shape:
+        raise DataError(usage)
+    for axis, (index, labels) in enumerate(zip(axes, cube.labels, strict=True)):
+        if index is not None and not isinstance(index, pd.RangeIndex):
+            own = [as_text(label) for label in index]
+            mask = mask.take([position_of(text, own, "structural_zeros") for text in labels], axis)
+    return mask
+
+
+def _finish(cube: Cube, impossible: np.ndarray, n: int | None) -> Table:
+    blank = np.isnan(cube.counts) & ~impossible
+    if blank.any():
+        raise DataError(
+            f"The cell {cube.cell(blank)} is blank. Write 0 if nobody fell there, or pass "
+            f"{option('structural_zeros', 'blank')} if blank cells cannot occur."
+        )
+    counts = np.nan_to_num(cube.counts)
+    if not counts[~impossible].any():
+        raise DataError("Every cell of the table is 0. Give the counts that were observed.")
+    # Shares multiplied by a total land a rounding error away from whole numbers.
+    if (abs(counts - counts.round()) <= 1e-12 * counts).all():
+        counts = counts.round()
+    if n is not None:
+        counts = _scaled(counts, n, cube.notes)
+    elif (counts % 1).any():
+        cube.notes.append(f"These are not whole counts; intervals need {option('n', ...)}.")
+    if left_out := counts[impossible].sum():
+        cube.notes.append(f"Left out a count of {left_out:.10g} in the structural zeros.")
+        counts[impossible] = 0
+
+    import xarray as xr
+
+    coords = dict(zip(cube.names, cube.labels, strict=True))
+    return Table(xr.DataArray(counts, coords, cube.names), impossible, tuple(cube.notes))
+
+
+def _scaled(shares: np.ndarray, n: Any, notes: list[str]) -> np.ndarray:
+    """Whole counts that add up to `n`, by largest remainders."""
+    if not isinstance(n, int | float | np.number) or not 1 <= n < 2**53 or n % 1:
+        raise DataError(f"{option('n', ...)} must be a whole number of people, not {n!r}.")
+    exact = (shares * (n / shares.sum())).ravel()
+    counts = np.floor(exact)
+    counts[np.argsort(counts - exact, kind="stable")[: int(n - counts.sum())]] += 1
+    rounded = "" if np.allclose(counts, exact, rtol=1e-9) else ", rounding to whole counts"
+    notes[:] = [note for note in notes if not note.startswith("These are not whole counts")]
+    notes.append(f"Scaled the table to {int(n):,} people{rounded}.")
+    return counts.reshape(shares.shape)

@@ -1,0 +1,204 @@
+"""Telling long form from a cross-tabulation, and listing the cells of either."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesmix.data.cells import as_number, name_words, plain
+from bayesmix.data.counts import looks_like_count, read_counts
+from bayesmix.data.cube import is_total, spelling
+from bayesmix.data.layout import is_numbering
+from bayesmix.data.limits import check_cell_limit
+from bayesmix.data.messages import listing, option
+from bayesmix.data.sheet import Column, Sheet, is_count_name
+from bayesmix.data.tabulate import CellList
+from bayesmix.errors import DataError
+
+_AMOUNT_NAMES = {"n", "cases", "number", "observed", "weight", "proportion", "share", "percent"}
+
+
+def heads_table(first: list[str], below: list[list[str]]) -> bool:
+    """Whether the first row holds labels, or is already counts."""
+    while not first[0] and not any(row[0] for row in below):
+        first, below = first[1:], [row[1:] or [""] for row in below]
+    filled = [cell for cell in first if cell]
+    if not first[0] or not all(map(looks_like_count, filled)):
+        return True
+    if is_numbering(filled):
+        raise DataError(
+            f"The first row ({listing(filled)}) could be labels or counts. Pass "
+            f"{option('header', True)} for labels or {option('header', False)} for counts."
+        )
+    return False
+
+
+def frame_cells(frame: pd.DataFrame, count: Any, variables: list[Any]) -> CellList:
+    """List the cells of a DataFrame, whose index may hold labels."""
+    sheet = Sheet.of(frame)
+    levels = _levels(frame.index)
+    is_long = count is not None or any(is_count_name(column.name) for column in sheet.columns)
+    named = isinstance(frame.index, pd.MultiIndex) or frame.index.name is not None
+    has_labels = named or not pd.api.types.is_integer_dtype(frame.index)
+    if is_long or _lists_people(sheet, variables):
+        if named or (has_labels and len(sheet.columns) == 1):
+            sheet.columns = levels + sheet.columns
+        return sheet_cells(sheet, count, variables)
+    if frame.columns.nlevels == 1 and not has_labels and not frame.columns.equals(frame.index):
+        if not sheet.columns[0].is_numeric or _first_column_is_labels(sheet, variables):
+            return sheet_cells(sheet, count, variables)
+        _refuse_uncounted_long_form(sheet)
+        if len(sheet.columns) > 2 and is_numbering(sheet.columns[0].texts().tolist()):
+            raise _doubt_about_labels(sheet.columns[0])
+    return _cross_cells(sheet, levels, sheet.columns, _levels(frame.columns))
+
+
+def sheet_cells(sheet: Sheet, count: Any, variables: list[Any]) -> CellList:
+    """List the cells of columns that hold both labels and counts."""
+    if not sheet.has_header:
+        rows, columns = _numbered(len(sheet.index)), _numbered(len(sheet.columns))
+        return _cross_cells(sheet, [rows], sheet.columns, [columns])
+    amounts = sheet.count_column(count)
+    last = sheet.columns[-1]
+    if amounts is None and name_words(last.name) in _AMOUNT_NAMES:
+        others = sheet.columns[:-1]
+        if others and (not others[0].is_unique or len(others) == 1):
+            amounts = last
+            sheet.notes.append(f"Took the counts from column {last.name!r}.")
+    if amounts is not None or _lists_people(sheet, variables):
+        return _long_cells(sheet, amounts, variables)
+
+    n_label_columns = 1
+    while n_label_columns < len(sheet.columns) and _is_text(sheet.columns[n_label_columns]):
+        n_label_columns += 1
+    stubs, body = sheet.columns[:n_label_columns], sheet.columns[n_label_columns:]
+    if len(body) < 2 or (len(stubs) == 1 and not stubs[0].is_unique):
+        _refuse_uncounted_long_form(sheet, surely=len(body) < 2)
+    numbered = is_numbering([label for label in stubs[0].texts() if not is_total(label)])
+    if not (_is_text(stubs[0]) or numbered or _first_column_is_labels(sheet, variables)):
+        raise _doubt_about_labels(stubs[0])
+    heading = Column.of("", np.array([column.name for column in body], dtype=object))
+    if len(stubs) == 1 and "\\" in stubs[0].name:
+        stubs[0].name, heading.name = (part.strip() for part in stubs[0].name.split("\\", 1))
+    stubs = [*map(_filled_down, stubs[:-1]), stubs[-1]]
+    return _cross_cells(sheet, stubs, body, [heading])
+
+
+def _levels(index: pd.Index) -> list[Column]:
+    return [Column.of(name, index.get_level_values(i)) for i, name in enumerate(index.names)]
+
+
+def _numbered(size: int) -> Column:
+    return Column.of("", np.arange(1, size + 1))
+
+
+def _is_text(column: Column) -> bool:
+    return 2 * sum(map(looks_like_count, column.filled)) < len(column.filled)
+
+
+def _lists_people(sheet: Sheet, variables: list[Any]) -> bool:
+    names = {plain(column.name) for column in sheet.columns}
+    return bool(variables) and all(plain(str(name)) in names for name in variables)
+
+
+def _first_column_is_labels(sheet: Sheet, variables: list[Any]) -> bool:
+    first, *rest = sheet.columns
+    headings = [column.name for column in rest if not is_total(column.name)]
+    numeric_headings = bool(headings) and all(as_number(name) is not None for name in headings)
+    return (
+        not first.name
+        or any(plain(str(name)) == plain(first.name) for name in variables)
+        or not all(map(looks_like_count, first.filled))
+        or (numeric_headings and as_number(first.name) is None)
+        or set(map(spelling, first.filled)) == set(map(spelling, headings))
+    )
+
+
+def _doubt_about_labels(column: Column) -> DataError:
+    return DataError(
+        f"Column {column.name!r} ({listing(column.filled, 4)}) could hold row labels or counts. "
+        f"If labels, pass {option('variables', [column.name, 'column'])}. If counts, add a first "
+        f"column of labels. For a row a cell, name the counts with {option('count', ...)}."
+    )
+
+
+def _refuse_uncounted_long_form(sheet: Sheet, surely: bool = False) -> None:
+    repetitive = all(2 * len(c.filled) <= len(sheet.index) for c in sheet.columns[:2])
+    if surely or (repetitive and len(sheet.index) > len(sheet.columns)):
+        raise DataError(
+            f"None of the columns ({listing(c.name for c in sheet.columns)}) is named 'count', "
+            "and they are not a cross-tabulation. For a row a cell, name the counts, such as "
+            f"{option('count', sheet.columns[-1].name)}. For a row a person, name the columns to "
+            f"cross with {option('variables', ...)}."
+        )
+
+
+def _filled_down(column: Column) -> Column:
+    """Repeat an outer label that is printed only on the first of its rows."""
+    rows = np.where(column.is_blank, 0, np.arange(len(column.codes)))
+    return column.take(np.maximum.accumulate(rows))
+
+
+def _cross_cells(
+    sheet: Sheet, stubs: list[Column], body: list[Column], headings: list[Column]
+) -> CellList:
+    check_cell_limit((len(sheet.index), len(body)))
+    counts = read_counts(body, sheet)
+    rows, columns = np.indices(counts.shape).reshape(2, -1)
+    variables = [replace(stub, codes=stub.codes[rows]) for stub in stubs]
+    variables += [replace(heading, codes=heading.codes[columns]) for heading in headings]
+
+    def place(cell: int) -> str:
+        return f"{sheet.place(rows[cell])}, column {columns[cell] + 1} of the counts"
+
+    return CellList(variables, counts.ravel(), place, sheet.notes, is_cross_tabulation=True)
+
+
+def _long_cells(sheet: Sheet, amounts: Column | None, variables: list[Any]) -> CellList:
+    others = [column for column in sheet.columns if column is not amounts]
+    if variables:
+        chosen = [sheet.find(name, "variables") for name in variables]
+        if amounts in chosen:
+            raise DataError(f"{option('variables', ...)} must not name the column of counts.")
+    else:
+        chosen = _classifying_columns(others, sheet)
+    if not chosen:
+        raise DataError("The counts have no labels. Add a column for each variable.")
+    unused = [column for column in others if column not in chosen]
+    if amounts is None:
+        counts = np.ones(len(sheet.index))
+        sheet.notes.append("There is no column of counts, so each row is one person.")
+    else:
+        counts = read_counts([amounts], sheet)[:, 0]
+    # Rows that differ only in a column that the user left out are to be added together.
+    may_repeat = amounts is None or (bool(variables and unused) and _tell_rows_apart(others))
+    if unused and amounts is not None:
+        verb = "Summed over" if may_repeat else "Ignored"
+        sheet.notes.append(f"{verb} {listing(column.name or 'row names' for column in unused)}.")
+    return CellList(chosen, counts, sheet.place, sheet.notes, may_repeat=may_repeat)
+
+
+def _tell_rows_apart(columns: list[Column]) -> bool:
+    return not pd.MultiIndex.from_arrays([column.codes for column in columns]).has_duplicates
+
+
+def _classifying_columns(columns: list[Column], sheet: Sheet) -> list[Column]:
+    """The variables, without row numbers, percentages or remarks."""
+    kept = [column for column in columns if len(column.filled) > 1 or not column.is_blank.all()]
+    for column in kept[::-1]:
+        rest = [other for other in kept if other is not column]
+        if not rest or not _tell_rows_apart(rest):
+            continue
+        complete = math.prod(len(other.filled) for other in rest) == len(sheet.index)
+        is_remark = len(column.filled) == 1 or column.is_blank.mean() > 0.5
+        if len(rest) > 1 and (column.is_unique or is_remark):
+            kept = rest
+        elif complete and len(rest) > 1:
+            names = [other.name for other in rest]
+            raise DataError(
+                f"Column {column.name!r} may not be a variable: {listing(names)} already list "
+                f"every cell once. Name the variables, such as {option('variables', names)}."
+            )
+    return kept
