@@ -1,0 +1,15 @@
+"""The terms that bayesmix and every peer are held to."""
+
+ACCURACY = 0.001  # in log-likelihood, from the optimum
+STARTS = 10
+CHAINS = 4
+DRAWS = 1000
+SEED = 1
+
+SIMULATED = {"100,000 × 20": (100_000, 20), "100,000 × 60": (100_000, 60)}
+FIT_DATA = ("lsat7", "ecpe", *SIMULATED)
+
+PARAMETERS = {
+    "rasch": ["discrimination", "difficulty"],
+    "lsm": ["master_share", "p_master", "p_nonmaster"],
+}
