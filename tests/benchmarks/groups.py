@@ -11,7 +11,7 @@ from .process import Run, python, task, warm
 from .protocol import ACCURACY, DRAWS, FIT_DATA, SIMULATED
 from .table import Target, row, skipped
 
-PEER_FIT_LIMIT = 30
+PEER_FIT_LIMIT = 45
 STARTUP_REPEATS = 3
 TITLES = {"rasch": "Rasch", "lsm": "LSM"}
 

@@ -18,7 +18,8 @@ PEERS = {"rasch": ("mirt", "girth"), "lsm": ("stepmix",)}
 LADDERS = {
     "mirt": {
         "nodes": (7, 9, 11, 15, 21, 25, 31, 41, 51, 61, 81),
-        "tolerance": (1, 0.1, 0.01, 0.001, 1e-4, 1e-5),
+        "tolerance": (1, 0.1, 0.03, 0.01, 0.001, 1e-4),
+        "step_tolerance": (1e-6, 1e-12, 1e-15),
     },
     "girth": {"nodes": (11, 15, 21, 31, 41), "bound": (4.5, 6)},
     "stepmix": {"tolerance": tuple(10.0**-power for power in range(3, 13))},

@@ -4,19 +4,22 @@ from ..protocol import SEED, STARTS
 from .answers import distinct
 
 
-def mirt(answers, nodes, tolerance):
-    from mirt import fit_mirt
+def mirt(answers, nodes, tolerance, step_tolerance):
+    from mirt.estimation.em import EMEstimator
+    from mirt.models.dichotomous import TwoParameterLogistic
 
-    # Its "1PL" fixes the slope at 1. It counts distinct patterns by itself.
-    parameters = fit_mirt(
-        answers,
-        model="2PL",
-        constraints=[("discrimination", list(range(answers.shape[1])))],
+    items = answers.shape[1]
+    # `fit_mirt` hides the M step's tolerance, whose default stalls it on large data.
+    estimator = EMEstimator(
+        constraints=[("discrimination", list(range(items)))],  # its "1PL" fixes the slope
         n_quadpts=nodes,
         tol=tolerance,
+        item_optim_ftol=step_tolerance,
         accelerate="squarem",
         compute_standard_errors=False,
-    ).model.parameters
+    )
+    # It counts distinct patterns by itself.
+    parameters = estimator.fit(TwoParameterLogistic(items), answers).model.parameters
     return parameters["discrimination"][0], parameters["difficulty"]
 
 
