@@ -48,7 +48,7 @@ _TABLE_OPTIONS: _Options = {
     "structural_zeros": {
         "action": "append",
         "metavar": "CELL",
-        "help": "'diagonal', 'blank', or the labels of a cell that cannot occur, as A,B (repeatable)",
+        "help": "'diagonal', 'blank', or a cell that cannot occur, as ROW,COLUMN (repeatable)",
     },
     "n": {"type": int, "help": "sample size behind a table of proportions"},
     "totals": _YES_OR_NO | {"help": "whether the table has totals (default: by their labels)"},

@@ -8,6 +8,10 @@ import pandas as pd
 
 BLANK_WORDS = frozenset({"", ".", "na", "n/a", "#n/a", "nan", "<na>", "null"})
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
+_TOTAL = re.compile(
+    r"((grand|row|column|col|sub) ?)?(totals?|sums?)|all|margin(al)?|gesamt|summe|totale|totaal"
+    r"|σ|合计|合計"
+)
 _PADDING = " \t\r\n\x00\xa0\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 
@@ -54,3 +58,17 @@ def name_words(name: str) -> str:
     """A column name as lower-case words: ``StudentID`` and ``student_id`` give ``student id``."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+", plain(spaced)))
+
+
+def is_total(label: str) -> bool:
+    """Whether the label names a sum of categories."""
+    return bool(_TOTAL.fullmatch(name_words(label)))
+
+
+def spelling(label: str) -> str:
+    """A label without differences of letter case, number format or a final period."""
+    # 1.1 and 1.10 may be different categories, so only whole numbers are respelled.
+    number = as_number(label)
+    if number is not None and not number.is_integer():
+        return label
+    return " ".join(as_code(label).split()).removesuffix(".")

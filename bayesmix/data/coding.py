@@ -106,7 +106,7 @@ def refuse_strays(items: list[Column], coding: Coding, sheet: Sheet) -> None:
         codes = [as_typed(label) for label in strays]
         example = ... if len(codes) > 3 else codes[0] if len(codes) == 1 else codes
         remedy = (
-            f"Correct any typing error, declare codes for no answer with "
+            f"Correct a typing error, delete a row that is not a person, declare no answer with "
             f"{option('missing', example)}, recode with {option('right', ...)} and "
             f"{option('wrong', ...)}, or score chosen options with {option('key', ...)}."
         )

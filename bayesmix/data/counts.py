@@ -15,12 +15,18 @@ _GROUPED = {
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
+_NO_COUNT = BLANK_WORDS | {"-", "--", "\u2013", "\u2014"}
 _OTHER_MARK = {",": ".", ".": ","}
 
 
 def looks_like_count(label: str) -> bool:
     """Whether the text is a number under some use of marks."""
     return as_number(re.sub(r"[.,]", "", _bare(label))) is not None
+
+
+def is_count_cell(label: str) -> bool:
+    """Whether the text is a number or stands for a blank."""
+    return looks_like_count(label) or _bare(label) in _NO_COUNT
 
 
 def read_counts(columns: Sequence[Column], sheet: Sheet) -> np.ndarray:
@@ -39,7 +45,7 @@ def _numbers(column: Column, thousands: str | None, sheet: Sheet) -> np.ndarray:
         text = _bare(label)
         if thousands and isinstance(value, str) and _GROUPED[thousands].fullmatch(text):
             text = text.replace(thousands, "")
-        number = np.nan if text in BLANK_WORDS else as_number(text)
+        number = np.nan if text in _NO_COUNT else as_number(text)
         if number is None or number < 0 or np.isinf(number):
             problem = "is negative" if number is not None and number < 0 else "is not a number"
             raise DataError(
@@ -66,6 +72,8 @@ def _thousands_mark(columns: Sequence[Column], sheet: Sheet) -> str | None:
         if not marked or not all(_GROUPED[mark].fullmatch(text) for text in marked):
             continue
         if any(text.count(mark) > 1 for text in marked) or any(other in text for text in texts):
+            return mark
+        if mark == "," and sheet.sep == ",":
             return mark
         if mark == "." and len(marked) == len(texts):
             return None

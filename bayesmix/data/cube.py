@@ -1,18 +1,12 @@
 """Counts in an array with labelled axes, before they are checked and become a `Table`."""
 
-import re
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from bayesmix.data.cells import as_code, as_number, name_words
+from bayesmix.data.cells import spelling
 from bayesmix.data.messages import listing, option
 from bayesmix.errors import DataError
-
-_TOTAL = re.compile(
-    r"((grand|row|column|col|sub) ?)?(totals?|sums?)|all|margin(al)?|gesamt|summe|totale|totaal"
-    r"|σ|合计|合計"
-)
 
 
 @dataclass
@@ -69,7 +63,7 @@ class Cube:
 
     def may_end_in_totals(self) -> bool:
         """Whether the last row and column both add up the others."""
-        return self.counts.ndim > 1 and len(self._summed_axes()) == self.counts.ndim
+        return bool(self.counts.ndim == len(self._summed_axes()) > 1 and np.nansum(self.counts))
 
     def _summed_axes(self) -> list[int]:
         counts = np.nan_to_num(self.counts)
@@ -78,20 +72,6 @@ class Cube:
             for axis, size in enumerate(counts.shape)
             if size > 2 and (abs(counts.sum(axis) - 2 * counts.take(-1, axis)) < 1e-9).all()
         ]
-
-
-def is_total(label: str) -> bool:
-    """Whether the label names a sum of categories."""
-    return bool(_TOTAL.fullmatch(name_words(label)))
-
-
-def spelling(label: str) -> str:
-    """A label without differences of letter case, number format or a final period."""
-    # 1.1 and 1.10 may be different categories, so only whole numbers are respelled.
-    number = as_number(label)
-    if number is not None and not number.is_integer():
-        return label
-    return " ".join(as_code(label).split()).removesuffix(".")
 
 
 def default_names(n_variables: int) -> list[str]:

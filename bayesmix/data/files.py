@@ -5,10 +5,12 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
 from bayesmix.data.layout import HEAD_ROWS, HeaderRule, Row, sheet_from_rows
+from bayesmix.data.limits import check_file_limit
 from bayesmix.data.messages import listing, option
 from bayesmix.data.sheet import Sheet, position_of
 from bayesmix.errors import DataError
@@ -16,6 +18,7 @@ from bayesmix.errors import DataError
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _STATISTICS_READERS = {".sav": "read_sav", ".zsav": "read_sav", ".dta": "read_dta"}
 _FORMATS = "CSV, TSV, Excel (.xlsx, .xls, .ods), SPSS (.sav) or Stata (.dta)"
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -69,11 +72,17 @@ def _read_text(path: Path, sep: str | None, encoding: str | None, header: Header
     with file:
         try:
             head = list(islice(file, HEAD_ROWS))
-            if head and head[0].count("\x00") > len(head[0]) / 4:
+            start = "".join(head)[:2000]
+            if len(_CONTROL_CHARACTER.findall(start)) > len(start) / 10:
                 raise DataError(not_text)
             if head and (declared := re.match(r'"?sep=(.)', head[0], re.IGNORECASE)):
                 sep, head[0] = sep or declared[1], "\n"
-            return sheet_from_rows(_text_rows(chain(head, file), _separator(sep, head)), header)
+            sep, sample = _separator(sep, head), "".join(head) + "\n"
+            fields = sum(len(cells) for _, cells in _text_rows(iter(head), sep))
+            check_file_limit(path.stat().st_size * fields / len(sample))
+            result = sheet_from_rows(_text_rows(chain(head, file), sep), header)
+            result.sep = sep
+            return result
         except UnicodeError:
             raise DataError(not_text) from None
 
@@ -113,14 +122,15 @@ def _read_workbook(path: Path, name: str | int | None, header: HeaderRule) -> Sh
 
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            page_named = partial(book.get_sheet_by_name, load_merged_cells=False)
             if name is None:
                 visible = [s for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-                pages = [book.get_sheet_by_name(s.name) for s in visible]
+                pages = [page_named(s.name) for s in visible]
                 pages = [page for page in pages if page.height > 1 and page.width > 1] or pages[:1]
             elif isinstance(name, int) and 0 <= name < len(book.sheet_names):
-                pages = [book.get_sheet_by_index(name)]
+                pages = [page_named(book.sheet_names[name])]
             else:
-                pages = [book.get_sheet_by_index(position_of(name, book.sheet_names, "sheet"))]
+                pages = [page_named(book.sheet_names[position_of(name, book.sheet_names, "sheet")])]
             if len(pages) != 1:
                 raise DataError(
                     f"{path} has data on the sheets {listing(page.name for page in pages)}. "

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayesmix.data.cells import BLANK_WORDS, as_code, as_number, as_text
-from bayesmix.data.limits import MAX_ANSWERS
+from bayesmix.data.limits import check_file_limit
 from bayesmix.data.messages import counted, listing, option
 from bayesmix.data.sheet import Column, Sheet
 from bayesmix.errors import DataError
@@ -96,22 +96,34 @@ def _title_rows(texts: list[list[str]]) -> int:
     """How many rows at the top are too short and too wordy to belong to the data."""
     extents = Counter(map(_extent, texts))
     usual = max(extents, key=lambda extent: (extents[extent], extent))
-    for position, row in enumerate(texts):
+    for position, row in enumerate(texts[:-1]):
         filled = [cell for cell in row if cell]
-        wordy = as_number(as_code(filled[0])) is None and as_code(filled[0]) not in BLANK_WORDS
-        short = _extent(row) < usual and len(filled) <= max(2, usual / 2)
-        row_names_below = len(row) == len(filled) == usual - 1 > 1 and all(
-            len(other) == usual for other in texts[position + 1 :]
-        )
-        if row_names_below and not _is_full_header(texts[position + 1 : position + 2]):
+        below = texts[position + 1 :]
+        if not _is_word(filled[0]):
             return position
-        if not wordy or not (short or (len(filled) == 1 and usual > 2)):
+        if len(filled) < usual and _is_full_header(below[0], below[1:], usual):
+            continue
+        over_row_names = len(row) == len(filled) == usual - 1 > 1 and len(below[0]) == usual
+        is_short = _extent(row) < usual and len(filled) <= max(2, usual / 2)
+        if over_row_names or not (is_short or (len(filled) == 1 and usual > 2)):
             return position
     return 0
 
 
-def _is_full_header(rows: list[list[str]]) -> bool:
-    return any(all(as_number(cell) is None for cell in row) for row in rows)
+def _is_word(cell: str) -> bool:
+    code = as_code(cell)
+    return code not in BLANK_WORDS and as_number(code) is None
+
+
+def _is_full_header(row: list[str], below: list[list[str]], width: int) -> bool:
+    """Whether the row is all different words, over at least one column of numbers."""
+    names = row[:width]
+    if not below or len(set(names)) < width or not all(map(_is_word, names)):
+        return False
+    return any(
+        all(j < len(other) and as_number(other[j]) is not None for other in below)
+        for j in range(width)
+    )
 
 
 def _even_rows(rows: Iterable[Row], width: int, needed: int) -> Iterator[Row]:
@@ -142,9 +154,7 @@ def _encode(rows: Iterable[Row], names: list[str]) -> tuple[list[Column], np.nda
         numbers, cells = zip(*batch, strict=True)
         lines.append(np.array(numbers))
         n_rows += len(batch)
-        # Twice the limit on answers leaves room for columns that are not items.
-        if n_rows * len(names) > 2 * MAX_ANSWERS:
-            raise DataError(f"The file is over the limit of {MAX_ANSWERS:,} answers. Use a sample.")
+        check_file_limit(n_rows * len(names))
         for codebook, piece, values in zip(
             codebooks, pieces, zip(*cells, strict=True), strict=True
         ):

@@ -9,6 +9,8 @@ from bayesmix.errors import DataError
 MAX_ITEMS = 500
 MAX_ANSWERS = 200_000_000
 MAX_CELLS = 100_000
+# Above the limit on answers, to leave room for columns that are not items.
+MAX_FILE_FIELDS = 250_000_000
 
 
 def check_answer_limits(n_rows: int, n_items: int) -> None:
@@ -32,4 +34,13 @@ def check_cell_limit(shape: Sequence[int]) -> None:
             f"A table of {' x '.join(map(str, shape))} has {math.prod(shape):,} cells and the "
             f"limit is {MAX_CELLS:,}. Merge categories, or choose fewer variables with "
             f"{option('variables', ...)}."
+        )
+
+
+def check_file_limit(n_fields: float) -> None:
+    """Refuse a file that is too large to be worth reading to its end."""
+    if n_fields > MAX_FILE_FIELDS:
+        raise DataError(
+            f"The file has about {n_fields / 1e6:,.0f} million fields, too many for the limit of "
+            f"{MAX_ANSWERS:,} answers. Use a sample of the people, or patterns with counts."
         )

@@ -62,7 +62,8 @@ def widen(
             sheet.notes.append(f"Ignored column {column.name!r}, which varies within people.")
     if roles.groups:
         sheet.notes.append(f"Kept {listing(c.name for c in roles.groups)} as groups.")
-    wide = Sheet(list(roles.items), pd.Index(people), notes=sheet.notes)
+    lines = None if sheet.lines is None else sheet.lines[first_rows]
+    wide = Sheet(list(roles.items), pd.Index(people), lines, notes=sheet.notes, row_noun="person")
     if items is not None:
         roles.items = [wide.find(name, "items") for name in as_list(items)]
     return wide, roles

@@ -3,26 +3,26 @@
 import os
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from bayesmix.data.cells import BLANK_WORDS
 from bayesmix.data.coding import Coding, read_key, refuse_odd_options, refuse_strays
-from bayesmix.data.counts import read_counts
 from bayesmix.data.files import read_file
 from bayesmix.data.layout import heads_answers
-from bayesmix.data.limits import check_answer_limits
+from bayesmix.data.limits import MAX_ITEMS, check_answer_limits
 from bayesmix.data.long_form import refuse_unannounced_long_form, widen
 from bayesmix.data.messages import counted, listing, option
+from bayesmix.data.people import read_group, read_ids, read_whole_counts, without_total_row
 from bayesmix.data.plain_answers import numbered_items, plain_answers
 from bayesmix.data.responses import MISSING, Responses
-from bayesmix.data.roles import Roles, column_values, keep_other_columns, sort_columns
+from bayesmix.data.roles import Roles, keep_other_columns, sort_columns
 from bayesmix.data.sheet import Column, Sheet, as_list
 from bayesmix.errors import DataError
 
-_LARGEST_COUNT = 10**12
+_ROOM_FOR_GROUPS = 50
 
 
 def read_responses(
@@ -100,7 +100,7 @@ def read_responses(
     is_long = any(name is not None for name in (person, item, answer))
     recoded = is_long or any(v is not None for v in (id, group, count, missing, right, wrong, key))
     if isinstance(source, str | os.PathLike):
-        rule = heads_answers if header is None else header
+        rule = partial(_has_header, header, check_width=items is None and not is_long)
         columns = read_file(
             source, header=rule, sheet=sheet, sep=sep, encoding=encoding, decimal=decimal
         )
@@ -128,6 +128,7 @@ def read_responses(
             raise DataError("Give either key= (--key) or right= (--right), not both.")
         key = read_key(key, encoding)
     if not is_long:
+        columns = without_total_row(columns)
         roles = _wide_roles(columns, items, id, group, count, coding, key)
     elif id is not None or count is not None:
         raise DataError("id= and count= (--id, --count) do not apply to long form.")
@@ -135,6 +136,15 @@ def read_responses(
         columns, roles = widen(columns, person, item, answer, group, items)
     answers = _score(columns, roles.items, coding, key, also_wrong=wrong)
     return _finish(_assemble(answers, columns, roles), omitted)
+
+
+def _has_header(
+    header: bool | None, first: list[str], below: list[list[str]], check_width: bool
+) -> bool:
+    # A file that is far too wide is refused from its first lines, before the rest is read.
+    if check_width and sum(map(bool, first)) > MAX_ITEMS + _ROOM_FOR_GROUPS:
+        check_answer_limits(len(below), sum(map(bool, first)))
+    return heads_answers(first, below) if header is None else header
 
 
 def _as_grid(source: Any) -> np.ndarray | pd.DataFrame:
@@ -165,7 +175,10 @@ def _as_grid(source: Any) -> np.ndarray | pd.DataFrame:
 
 def _as_sheet(data: np.ndarray | pd.DataFrame) -> Sheet:
     if isinstance(data, pd.DataFrame):
-        return Sheet.of(data)
+        sheet = Sheet.of(data)
+        # A categorical column may list values that nobody gave.
+        sheet.columns = [c.take(np.arange(len(data))) if c.ordered else c for c in sheet.columns]
+        return sheet
     check_answer_limits(*data.shape)
     columns = list(map(Column.of, numbered_items(data.shape[1]), data.T))
     return Sheet(columns, pd.RangeIndex(len(data)))
@@ -222,32 +235,14 @@ def _score(
 
 
 def _assemble(answers: np.ndarray, sheet: Sheet, roles: Roles) -> Responses:
-    ids = sheet.index if roles.id is None else column_values(roles.id)
-    if roles.id is not None and ids.has_duplicates:
-        repeated = listing(ids[ids.duplicated()].unique())
-        sheet.notes.append(f"The IDs {repeated} repeat; each row counts as a different person.")
-    groups = {c.name: column_values(c, BLANK_WORDS).array for c in roles.groups}
+    ids = sheet.index if roles.id is None else read_ids(roles.id, sheet)
+    groups = {column.name: read_group(column, sheet) for column in roles.groups}
     counts = np.ones(len(answers), np.int64)
     if roles.count is not None:
-        counts = _whole_counts(roles.count, sheet, answers)
-        sheet.notes.append(f"Column {roles.count.name!r} gives the number of people in each row.")
+        counts = read_whole_counts(roles.count, sheet, answers.max(axis=1) != MISSING)
     names = tuple(column.name for column in roles.items)
     frame = pd.DataFrame(groups, index=ids)
     return Responses(answers, names, counts, ids, frame, notes=tuple(sheet.notes))
-
-
-def _whole_counts(column: Column, sheet: Sheet, answers: np.ndarray) -> np.ndarray:
-    counts = read_counts([column], sheet)[:, 0]
-    counts[np.isnan(counts) & (answers.max(axis=1) == MISSING)] = 0
-    faulty = (counts != np.round(counts)) | (counts > _LARGEST_COUNT)
-    if faulty.any():
-        row = int(faulty.argmax())
-        raise DataError(
-            f"Column {column.name!r} has {column.labels[column.codes[row]] or 'a blank'} at "
-            f"{sheet.place(row)}. A count must be a whole number of people, at most "
-            f"{_LARGEST_COUNT:,}; weights and proportions are not supported."
-        )
-    return counts.astype(np.int64)
 
 
 def _finish(data: Responses, omitted: str) -> Responses:

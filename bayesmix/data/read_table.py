@@ -88,8 +88,6 @@ def read_table(
     elif any(value is not None for value in (header, sheet, sep, decimal, encoding)):
         raise DataError("header=, sheet=, sep=, decimal= and encoding= apply only to files.")
     elif isinstance(source, pd.DataFrame):
-        if source.empty:
-            raise DataError("The DataFrame is empty. Give the counts of the table's cells.")
         cube = tabulate(frame_cells(source, count, names), totals)
     elif count is not None:
         raise DataError(f"{option('count', count)} applies only to files and DataFrames.")
@@ -118,7 +116,7 @@ def _array_cube(source: Any, totals: bool | None) -> Cube:
     try:
         check_cell_limit(getattr(source, "shape", ()))
         if isinstance(source, np.ma.MaskedArray):
-            source = source.astype(float).filled(np.nan)
+            source = np.where(np.ma.getmaskarray(source), np.nan, source.data)
         counts = np.array(source, dtype=float)
     except DataError:
         raise
@@ -154,9 +152,10 @@ def _refuse_bad_counts(cube: Cube) -> None:
     faulty = (cube.counts < 0) | np.isinf(cube.counts)
     if faulty.any():
         value = cube.counts[faulty][0]
+        problem = "negative" if value < 0 else "infinite"
         raise DataError(
-            f"The count {value:g} at {cube.cell(faulty)} is {'negative' if value < 0 else 'infinite'}"
-            ". Counts must be 0 or more: correct that cell."
+            f"The count {value:g} at {cube.cell(faulty)} is {problem}. Counts must be 0 or more: "
+            "correct that cell."
         )
 
 
@@ -262,7 +261,7 @@ def _finish(cube: Cube, impossible: np.ndarray, n: int | None) -> Table:
 
 def _scaled(shares: np.ndarray, n: Any, notes: list[str]) -> np.ndarray:
     """Whole counts that add up to `n`, by largest remainders."""
-    if not isinstance(n, int | float | np.number) or not 1 <= n < 2**53 or n % 1:
+    if not isinstance(n, int | float | np.integer | np.floating) or not 1 <= n < 2**53 or n % 1:
         raise DataError(f"{option('n', ...)} must be a whole number of people, not {n!r}.")
     exact = (shares * (n / shares.sum())).ravel()
     counts = np.floor(exact)

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-import numpy as np
 import pandas as pd
 
 from bayesmix.data.cells import as_code, as_number, name_words
@@ -28,21 +27,7 @@ _BACKGROUND_NAME = re.compile(
     r"|geschlecht|sexe|sexo|genero|género|gruppe|groupe|grupo)"
 )
 _WEIGHT_NAMES = {"n", "weight", "weights", "wt", "cases", "observed"}
-_ANSWER_WORDS = {
-    "yes",
-    "no",
-    "y",
-    "n",
-    "pass",
-    "fail",
-    "x",
-    "+",
-    "-",
-    "ja",
-    "nein",
-    "wahr",
-    "falsch",
-}
+_ANSWER_WORDS = re.compile(r"yes|no|pass|fail|ja|nein|wahr|falsch|[yntfx+-]")
 
 
 @dataclass
@@ -136,7 +121,7 @@ def _describes_people(column: Column, coding: Coding, any_option: bool, options:
     if any_option:
         return False
     codes = {as_code(label) for label in given}
-    if not codes or codes & options or codes <= _ANSWER_WORDS:
+    if not codes or codes & options or all(map(_ANSWER_WORDS.fullmatch, codes)):
         return False
     return all(coding.meaning(label) is None and as_number(label) is None for label in given)
 
@@ -155,14 +140,3 @@ def _refuse_doubtful_item(column: Column, sheet: Sheet, coding: Coding) -> None:
             f"item. Pass {option(role, column.name)} if it is not, or list it among the items "
             f"with {option('items', ...)} if it is."
         )
-
-
-def column_values(column: Column, missing: frozenset[str] = frozenset({""})) -> pd.Index:
-    """A column that is not an item, as numbers where that loses nothing (007 stays text)."""
-    labels = column.labels
-    absent = [label.casefold() in missing for label in labels]
-    present = [label for label, gap in zip(labels, absent, strict=True) if not gap]
-    if not any(absent) and all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) for text in present):
-        return pd.Index(np.array(labels, dtype=np.int64)[column.codes], name=column.name or None)
-    values = [None if gap else label for label, gap in zip(labels, absent, strict=True)]
-    return pd.Index(values, name=column.name or None).take(column.codes)

@@ -94,19 +94,28 @@ class Sheet:
     index: pd.Index
     lines: np.ndarray | None = None
     has_header: bool = True
+    sep: str | None = None
     decimal: str | None = None
     notes: list[str] = field(default_factory=list)
+    row_noun: str | None = None
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Sheet":
         """Encode a DataFrame."""
-        return cls(
-            [Column.of(column_name(name), data) for name, data in frame.items()], frame.index
-        )
+        columns = [Column.of(column_name(name), data) for name, data in frame.items()]
+        return cls([column for column in columns if column.name or column.filled], frame.index)
+
+    def take(self, rows: np.ndarray) -> "Sheet":
+        """These rows."""
+        columns = [column.take(rows) for column in self.columns]
+        lines = None if self.lines is None else self.lines[rows]
+        return replace(self, columns=columns, index=self.index[rows], lines=lines)
 
     def place(self, row: int) -> str:
         """Where a user finds this row."""
-        return f"row {self.index[row]}" if self.lines is None else f"line {self.lines[row]}"
+        if self.row_noun or self.lines is None:
+            return f"{self.row_noun or 'row'} {self.index[row]}"
+        return f"line {self.lines[row]}"
 
     def find(self, name: object, option_name: str) -> Column:
         """The column that an option names, in any letter case."""

@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayesmix.data.cells import as_number, name_words, plain
-from bayesmix.data.counts import looks_like_count, read_counts
-from bayesmix.data.cube import is_total, spelling
+from bayesmix.data.cells import as_number, is_total, name_words, plain, spelling
+from bayesmix.data.counts import is_count_cell, looks_like_count, read_counts
 from bayesmix.data.layout import is_numbering
 from bayesmix.data.limits import check_cell_limit
 from bayesmix.data.messages import listing, option
@@ -25,9 +25,16 @@ def heads_table(first: list[str], below: list[list[str]]) -> bool:
     while not first[0] and not any(row[0] for row in below):
         first, below = first[1:], [row[1:] or [""] for row in below]
     filled = [cell for cell in first if cell]
-    if not first[0] or not all(map(looks_like_count, filled)):
+    if not first[0] or not all(map(looks_like_count, filled[1:])):
         return True
-    if is_numbering(filled):
+    numbers = [as_number(cell) or 0.0 for cell in filled[1:]]
+    has_corner = not looks_like_count(first[0])
+    if has_corner and (
+        numbers in (sorted(set(numbers)), sorted(set(numbers), reverse=True))
+        or set(filled[1:]) <= {row[0] for row in below}
+    ):
+        return True
+    if has_corner or is_numbering(filled):
         raise DataError(
             f"The first row ({listing(filled)}) could be labels or counts. Pass "
             f"{option('header', True)} for labels or {option('header', False)} for counts."
@@ -38,6 +45,8 @@ def heads_table(first: list[str], below: list[list[str]]) -> bool:
 def frame_cells(frame: pd.DataFrame, count: Any, variables: list[Any]) -> CellList:
     """List the cells of a DataFrame, whose index may hold labels."""
     sheet = Sheet.of(frame)
+    if not sheet.columns or frame.empty:
+        raise DataError("The DataFrame is empty. Give the counts of the table's cells.")
     levels = _levels(frame.index)
     is_long = count is not None or any(is_count_name(column.name) for column in sheet.columns)
     named = isinstance(frame.index, pd.MultiIndex) or frame.index.name is not None
@@ -46,7 +55,8 @@ def frame_cells(frame: pd.DataFrame, count: Any, variables: list[Any]) -> CellLi
         if named or (has_labels and len(sheet.columns) == 1):
             sheet.columns = levels + sheet.columns
         return sheet_cells(sheet, count, variables)
-    if frame.columns.nlevels == 1 and not has_labels and not frame.columns.equals(frame.index):
+    is_bare = isinstance(frame.columns, pd.RangeIndex) and all(c.is_numeric for c in sheet.columns)
+    if frame.columns.nlevels == 1 and not has_labels and not is_bare:
         if not sheet.columns[0].is_numeric or _first_column_is_labels(sheet, variables):
             return sheet_cells(sheet, count, variables)
         _refuse_uncounted_long_form(sheet)
@@ -58,8 +68,14 @@ def frame_cells(frame: pd.DataFrame, count: Any, variables: list[Any]) -> CellLi
 def sheet_cells(sheet: Sheet, count: Any, variables: list[Any]) -> CellList:
     """List the cells of columns that hold both labels and counts."""
     if not sheet.has_header:
-        rows, columns = _numbered(len(sheet.index)), _numbered(len(sheet.columns))
-        return _cross_cells(sheet, [rows], sheet.columns, [columns])
+        stubs = [column for column in sheet.columns if _is_text(column)]
+        body = [column for column in sheet.columns if column not in stubs]
+        if len(body) == 1 and stubs:
+            return _long_cells(sheet, body[0], [])
+        if not body:
+            raise DataError("No column holds numbers. Give the counts of the table's cells.")
+        stubs = stubs or [_numbered(len(sheet.index))]
+        return _cross_cells(sheet, stubs, body, [_numbered(len(body))])
     amounts = sheet.count_column(count)
     last = sheet.columns[-1]
     if amounts is None and name_words(last.name) in _AMOUNT_NAMES:
@@ -70,15 +86,23 @@ def sheet_cells(sheet: Sheet, count: Any, variables: list[Any]) -> CellList:
     if amounts is not None or _lists_people(sheet, variables):
         return _long_cells(sheet, amounts, variables)
 
-    n_label_columns = 1
-    while n_label_columns < len(sheet.columns) and _is_text(sheet.columns[n_label_columns]):
-        n_label_columns += 1
-    stubs, body = sheet.columns[:n_label_columns], sheet.columns[n_label_columns:]
+    return _cross_tabulation_cells(sheet, variables)
+
+
+def _cross_tabulation_cells(sheet: Sheet, variables: list[Any]) -> CellList:
+    first, *rest = sheet.columns
+    texts = [column for column in rest if _is_text(column)]
+    numbered = is_numbering([label for label in first.texts() if not is_total(label)])
+    leads = _is_text(first) or numbered or _first_column_is_labels(sheet, variables)
+    stubs = [first, *takewhile(_is_text, rest)] if leads or not texts else texts[:1]
+    remarks = [c for c in texts if c not in stubs and not any(map(looks_like_count, c.filled))]
+    body = [column for column in sheet.columns if column not in stubs + remarks]
     if len(body) < 2 or (len(stubs) == 1 and not stubs[0].is_unique):
         _refuse_uncounted_long_form(sheet, surely=len(body) < 2)
-    numbered = is_numbering([label for label in stubs[0].texts() if not is_total(label)])
-    if not (_is_text(stubs[0]) or numbered or _first_column_is_labels(sheet, variables)):
-        raise _doubt_about_labels(stubs[0])
+    if not leads and not texts and first.filled:
+        raise _doubt_about_labels(first)
+    if remarks:
+        sheet.notes.append(f"Ignored the text in {listing(column.name for column in remarks)}.")
     heading = Column.of("", np.array([column.name for column in body], dtype=object))
     if len(stubs) == 1 and "\\" in stubs[0].name:
         stubs[0].name, heading.name = (part.strip() for part in stubs[0].name.split("\\", 1))
@@ -95,7 +119,7 @@ def _numbered(size: int) -> Column:
 
 
 def _is_text(column: Column) -> bool:
-    return 2 * sum(map(looks_like_count, column.filled)) < len(column.filled)
+    return 2 * sum(map(is_count_cell, column.filled)) < len(column.filled)
 
 
 def _lists_people(sheet: Sheet, variables: list[Any]) -> bool:

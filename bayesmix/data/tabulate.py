@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bayesmix.data.cells import as_number
-from bayesmix.data.cube import Cube, default_names, is_total, spelling
+from bayesmix.data.cells import as_number, is_total, spelling
+from bayesmix.data.cube import Cube, default_names
 from bayesmix.data.limits import check_cell_limit
 from bayesmix.data.messages import counted, listing, option
 from bayesmix.data.sheet import Column
@@ -75,7 +75,9 @@ def _categories(column: Column, keep_order: bool) -> tuple[np.ndarray, list[str]
     merged, labels = pd.factorize(np.array(column.labels, dtype=object))
     codes = merged[column.codes]
     order = list(range(len(labels))) if column.ordered else pd.unique(codes).tolist()
-    if column.is_numeric and not column.ordered and not keep_order:
+    # The order 1, 10, 2 comes from sorting numbers as text, and nobody chose it.
+    is_chosen = (column.ordered or keep_order) and list(labels[order]) != sorted(labels)
+    if column.is_numeric and not is_chosen:
         order.sort(key=lambda code: as_number(labels[code]) or 0.0)
     return pd.Index(order).get_indexer(codes), labels[order].tolist()
 
@@ -117,10 +119,11 @@ def _drop_totals(cells: CellList) -> bool:
         off = is_margin & (summed == pattern).all(axis=1) & (abs(counts - sums) > tolerance * sums)
         if off.any():
             row = int(off.argmax())
+            blanks = " Some cells are blank." if counts[~is_margin].isna().any() else ""
             raise DataError(
                 f"The total for {listing(filter(None, texts.iloc[row]))} at {cells.place(row)} is "
-                f"{counts[row]:.10g}, but its cells add up to {sums[row]:.10g}. Correct the table "
-                f"or, if this is a category and not a total, pass {option('totals', False)}."
+                f"{counts[row]:.10g}, but its cells add up to {sums[row]:.10g}.{blanks} Correct "
+                f"the table or, if this is a category, pass {option('totals', False)}."
             )
     if is_margin.all():
         raise DataError("The table holds nothing but totals. Give the counts of its cells.")
