@@ -172,7 +172,8 @@ def test_a_file_wins_over_a_bundled_name(write, tmp_path, monkeypatch):
 
 def test_heavy_libraries_are_not_imported():
     code = (
-        "import sys, bayesmix.cli.inputs; assert 'pandas' not in sys.modules; "
+        "import sys, bayesmix; bayesmix.datasets.NAMES; "
+        "import bayesmix.cli.inputs; assert 'pandas' not in sys.modules; "
         "import bayesmix.data.read_responses, bayesmix.data.read_table; "
         "assert not {'xarray', 'scipy', 'numba', 'pymc'} & set(sys.modules)"
     )
