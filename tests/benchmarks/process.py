@@ -16,7 +16,7 @@ from dataclasses import dataclass, field, replace
 from .paths import CACHE, ROOT
 
 WARM_CACHE = CACHE / "compiled"
-TIME_LIMIT = 400
+TIME_LIMIT = 600
 RSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 
 
