@@ -95,6 +95,8 @@ def test_thousands_marks(write):
         (CLEAN + "1,0,1,1\n", "a.csv", "line 5 has 4 fields"),
         ("Title\n\n" + CLEAN + "1,o,1\n", "a.csv", "'b'.*'o'.*line 7"),
         ("a;b;count\n1;0;1.880\n0;1;20\n", "a.csv", "could be 1880"),
+        ("id,a,b,c\ns1,A,B,C\ns2,A,C,C\n", "a.csv", "--no-header"),
+        ("x1,1,,,\nx2,1,1,0,1\nx3,1,0,1,0\n", "a.csv", "no name"),
         ("1,2,3\n1,2,3\n2,2,3\n1,3,1\n", "a.csv", "--no-header"),
         (",".join(f"q{i}" for i in range(600)) + "\n1,1\n", "a.csv", "limit is 500"),
     ],

@@ -77,6 +77,11 @@ def test_pandas_cross_tabulations_and_rows_of_people():
         read_table(people)
 
 
+def test_outer_labels_printed_once_and_a_category_called_n(read):
+    table = read("sex,dept,y,n\nm,A,1,2\n,B,3,4\nf,A,5,6\n,B,7,8\n")
+    assert table.counts.values.tolist() == [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]
+
+
 def test_categorical_order_is_kept():
     level = pd.Categorical(["hi", "lo"], categories=["lo", "mid", "hi"])
     table = read_table(pd.DataFrame({"level": level, "count": [3, 4]}))

@@ -75,7 +75,8 @@ def heads_answers(first: list[str], below: list[list[str]]) -> bool:
     )
     if recurring <= len(filled) / 2 or (is_numbering(filled) and recurring < len(filled)):
         return True
-    if len(filled) > 2 and filled == sorted(set(filled)):
+    # Items named 1, 2, 3 or A, B, C, after any ID column, look just like chosen options.
+    if len(filled) > 2 and (filled[1:] == sorted(set(filled[1:])) or is_numbering(filled[1:])):
         raise DataError(
             f"The first row ({_quote(first)}) could be item names or answers. Pass "
             f"{option('header', True)} for names or {option('header', False)} for answers."
@@ -103,6 +104,8 @@ def _title_rows(texts: list[list[str]]) -> int:
             return position
         if len(filled) < usual and _is_full_header(below[0], below[1:], usual):
             continue
+        if {"0", "1"} & set(filled) and {"0", "1"} & set(below[0][2:]):
+            return position
         over_row_names = len(row) == len(filled) == usual - 1 > 1 and len(below[0]) == usual
         is_short = _extent(row) < usual and len(filled) <= max(2, usual / 2)
         if over_row_names or not (is_short or (len(filled) == 1 and usual > 2)):

@@ -19,7 +19,7 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 def without_total_row(sheet: Sheet) -> Sheet:
     """Drop a last row that is labelled as a total and adds up the rows above it."""
     last = [column.values[column.codes[-1]] for column in sheet.columns]
-    if not any(isinstance(value, str) and is_total(value) for value in last):
+    if len(sheet.index) < 3 or not any(isinstance(cell, str) and is_total(cell) for cell in last):
         return sheet
     agrees = []
     for column in sheet.columns:

@@ -69,6 +69,7 @@ def sort_columns(sheet: Sheet, roles: Roles, coding: Coding, keyed: bool) -> Non
             roles.id = column
             sheet.notes.append(f"Took the IDs from column {column.name or 'one'!r}.")
         elif _describes_people(column, coding, keyed and not named_items, options):
+            column.name = column.name or f"column {sheet.columns.index(column) + 1}"
             described.append(column)
         elif named_items:
             raise DataError(

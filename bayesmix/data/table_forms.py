@@ -80,7 +80,8 @@ def sheet_cells(sheet: Sheet, count: Any, variables: list[Any]) -> CellList:
     last = sheet.columns[-1]
     if amounts is None and name_words(last.name) in _AMOUNT_NAMES:
         others = sheet.columns[:-1]
-        if others and (not others[0].is_unique or len(others) == 1):
+        classify = all(_is_text(c) or 2 * len(c.filled) <= len(sheet.index) for c in others)
+        if len(others) == 1 or (others and classify and not others[0].is_unique):
             amounts = last
             sheet.notes.append(f"Took the counts from column {last.name!r}.")
     if amounts is not None or _lists_people(sheet, variables):
