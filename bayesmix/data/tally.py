@@ -1,0 +1,190 @@
+"""The one form that every analysis reads: distinct events, each with its count."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..errors import DataError
+from .read_responses import read_responses
+from .responses import MISSING, Responses
+from .table import Table
+
+MAX_LISTED_CELLS = 2**17
+
+type Blocks = tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class Space:
+    """All that could be observed: the variables, their categories and any impossible cells."""
+
+    variables: tuple[str, ...]
+    labels: tuple[tuple[str, ...], ...]
+    of_items: bool = False
+    impossible: tuple[int, ...] = ()
+
+    @classmethod
+    def from_items(cls, items: Sequence[str]) -> "Space":
+        return cls(tuple(items), (("0", "1"),) * len(items), of_items=True)
+
+    @cached_property
+    def levels(self) -> tuple[int, ...]:
+        return tuple(len(labels) for labels in self.labels)
+
+    @cached_property
+    def n_cells(self) -> int:
+        return math.prod(self.levels) - len(self.impossible)
+
+    @property
+    def is_binary(self) -> bool:
+        return set(self.levels) == {2} and not self.impossible
+
+    @cached_property
+    def cells(self) -> "Events":
+        """Every possible cell, the last variable changing fastest."""
+        if self.n_cells > MAX_LISTED_CELLS:
+            raise DataError(
+                f"This model or method lists every cell, and {len(self.variables)} variables make "
+                f"more than its limit of {MAX_LISTED_CELLS:,}. Choose fewer variables."
+            )
+        rows = np.indices(self.levels).reshape(len(self.levels), -1).T
+        rows = np.delete(rows, np.array(self.impossible, dtype=int), axis=0)
+        return Events(self, rows.astype(np.int8 if self.is_binary else np.int32, order="C"))
+
+    def locate(self, rows: np.ndarray) -> np.ndarray:
+        """The position of each complete row among `cells`."""
+        flat = np.ravel_multi_index(tuple(rows.T), self.levels)
+        return flat - np.searchsorted(self.impossible, flat)
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    """Rows of outcomes: cells, answer patterns with gaps or, given `blocks`, score profiles."""
+
+    space: Space
+    rows: np.ndarray
+    blocks: Blocks | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(self.rows.min(initial=0) == MISSING)
+
+    @property
+    def are_cells(self) -> bool:
+        return self.blocks is None and not self.has_gaps
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Counts of events. A matrix of counts holds several samples of the same events."""
+
+    events: Events
+    counts: np.ndarray
+
+    @property
+    def space(self) -> Space:
+        return self.events.space
+
+    @cached_property
+    def n_people(self) -> float:
+        return float(np.atleast_2d(self.counts)[0].sum())
+
+    @cached_property
+    def item_means(self) -> np.ndarray:
+        """The share right among those who answered, kept off 0 and 1."""
+        rows = self.events.rows
+        right = np.einsum("n,nm->m", self.counts, rows == 1)
+        answered: Any = self.n_people
+        if self.events.has_gaps:
+            answered = np.einsum("n,nm->m", self.counts, rows != MISSING)
+        return (right + 0.5) / (answered + 1)
+
+    def with_counts(self, counts: np.ndarray) -> "Tally":
+        return replace(self, counts=np.asarray(counts, dtype=float))
+
+    def occupied(self) -> "Tally":
+        kept = self.counts > 0
+        return Tally(replace(self.events, rows=self.events.rows[kept]), self.counts[kept])
+
+    def on_all_cells(self) -> "Tally":
+        """The same complete data with a count for every cell, empty ones included."""
+        where = self.space.locate(self.events.rows)
+        return Tally(self.space.cells, np.bincount(where, self.counts, self.space.n_cells))
+
+    def person_rows(self) -> np.ndarray:
+        """For each person, the position of their event."""
+        return np.repeat(np.arange(len(self.events)), self.whole_counts("This"))
+
+    def whole_counts(self, task: str) -> np.ndarray:
+        whole = np.rint(self.counts).astype(np.int64)
+        if not np.allclose(whole, self.counts, rtol=0, atol=1e-6):
+            raise DataError(
+                f"{task} needs the number of people in each cell, and the table holds proportions "
+                "or weights. Give counts, or the sample size: read_table(..., n=500), or --n 500."
+            )
+        return whole
+
+
+def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One position for each distinct row of answers, in a fixed order, and each row's group."""
+    planes = [rows > 0] + ([rows < 0] if rows.min(initial=0) < 0 else [])
+    packed = np.hstack([np.packbits(plane, axis=1) for plane in planes])
+    padded = np.zeros((len(rows), -(-packed.shape[1] // 8) * 8), np.uint8)
+    padded[:, : packed.shape[1]] = packed
+    words = padded.view(">u8").astype(np.uint64)
+    order = np.argsort(words[:, 0]) if words.shape[1] == 1 else np.lexsort(words.T[::-1])
+    is_new = np.ones(len(rows), bool)
+    is_new[1:] = (words[order[1:]] != words[order[:-1]]).any(axis=1)
+    group = np.empty(len(rows), np.intp)
+    group[order] = np.cumsum(is_new) - 1
+    return order[is_new], group
+
+
+def tally_answers(space: Space, answers: np.ndarray, counts: np.ndarray | None = None) -> Tally:
+    """Count distinct patterns. Rows without any answer carry no information and are left out."""
+    first, group = distinct_rows(answers)
+    rows, totals = answers[first], np.bincount(group, counts).astype(float)
+    kept = (totals > 0) & (rows.max(axis=1) > MISSING)
+    return Tally(Events(space, np.ascontiguousarray(rows[kept])), totals[kept])
+
+
+def as_tally(data: Any) -> Tally:
+    """Tally a table, or anything that `read_responses` takes."""
+    if isinstance(data, Tally):
+        return data
+    if isinstance(data, Table):
+        dims = data.counts.dims
+        space = Space(
+            tuple(map(str, dims)),
+            tuple(tuple(map(str, data.counts[dim].values)) for dim in dims),
+            impossible=tuple(np.flatnonzero(data.structural_zeros).tolist()),
+        )
+        return Tally(space.cells, data.counts.values[~data.structural_zeros].astype(float))
+    responses: Responses = read_responses(data)
+    return tally_answers(Space.from_items(responses.items), responses.answers, responses.counts)
+
+
+def gap_groups(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
+    """Each distinct set of answered items, as a boolean row, and the set of each event."""
+    answered = tally.events.rows != MISSING
+    if not tally.events.has_gaps:
+        return answered[:1], np.zeros(len(answered), np.intp)
+    first, group = distinct_rows(answered.view(np.int8))
+    return answered[first], group
+
+
+def random_parts(tally: Tally, sizes: Sequence[int], rng: np.random.Generator) -> np.ndarray:
+    """Counts (part, event) of a random division of the people into parts of these sizes."""
+    left, parts = tally.whole_counts("Splitting the sample"), []
+    method: Any = "count" if tally.n_people < 20 * len(left) else "marginals"
+    for size in sizes:
+        parts.append(rng.multivariate_hypergeometric(left, size, method=method))
+        left = left - parts[-1]
+    return np.array([*parts, left], dtype=float)

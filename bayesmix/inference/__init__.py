@@ -1,0 +1,1 @@
+"""Compiling a model once, then fitting, sampling and checking it."""

@@ -1,0 +1,165 @@
+"""A model bound to a space: the numerical face of a component."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+
+import numpy as np
+import pymc as pm
+from scipy.special import log_softmax
+
+from ..data.tally import Events, Space, Tally
+from ..models.component import Arrays, Component, as_data
+from ..models.observed import draw_answers
+from .graph import Graph
+
+type Objective = tuple[Callable[..., np.ndarray], tuple[np.ndarray, ...]]
+
+_STEP = 1e-6
+_BATCH_ENTRIES = 2_000_000
+
+_graphs: dict[Hashable, Graph] = {}
+
+
+def shared_graph(
+    model: Component, space: Space, purpose: str, inputs: Arrays, build: Callable[[], pm.Model]
+) -> Graph:
+    """The process's one graph for this kind of model and purpose."""
+    key = model.graph_key(), purpose, *inputs, space.of_items, None if model.size_free else space
+    if key not in _graphs:
+        _graphs[key] = Graph(build(), list(model.coords(space)), list(inputs))
+    return _graphs[key]
+
+
+class Engine:
+    """Evaluates a model at rows of x, its free parameters on an unconstrained scale."""
+
+    def __init__(self, model: Component, space: Space) -> None:
+        model.check(space)
+        self.model, self.space = model, space
+        self.coords = model.coords(space)
+        self.graph, self._params = self._template("parameters", {})
+        self.layout = self.graph.layout(self.coords)
+        self.size = len(self.layout.initial)
+
+    def __reduce__(self) -> tuple:
+        return Engine, (self.model, self.space)
+
+    def objectives(self, tally: Tally, *, for_sampling: bool = False) -> list[Objective]:
+        """The log posterior of each sample in `tally`. MAP leaves out the Jacobian."""
+        tally = self.model.compress(tally)
+        samples = np.ascontiguousarray(np.atleast_2d(tally.counts), dtype=float)
+        inputs = {"counts": samples[0], **self.model.inputs(tally.events)}
+        graph = shared_graph(
+            self.model,
+            self.space,
+            "density",
+            inputs,
+            lambda: self.model.with_proper_priors().build(
+                tally.with_counts(samples[0]), weighted=True
+            ),
+        )
+        weights = np.array([for_sampling or not self.model.is_flat, for_sampling], dtype=float)
+        _, *data = graph.data(inputs)
+        function, sizes = graph.density, self.layout.sizes
+        return [(function, (sizes, weights, counts, *data)) for counts in samples]
+
+    def starts(self, tally: Tally, n_starts: int, rng: np.random.Generator) -> np.ndarray:
+        noise = rng.normal(size=(n_starts, self.size)) * np.linspace(0.1, 1.5, n_starts)[:, None]
+        values = self.model.starts(tally, n_starts, rng)
+        x = self.to_x(values) if values else np.full_like(noise, np.nan)
+        return np.where(np.isfinite(x), x, self.layout.initial + noise)
+
+    def to_x(self, values: Arrays) -> np.ndarray:
+        """Rows of x from batches of reported parameters."""
+        n_rows = len(next(iter(values.values())))
+        return self.graph.unconstrain(self.model.free_values(values), self.layout, n_rows)
+
+    @cached_property
+    def dims(self) -> dict[str, tuple[str, ...]]:
+        """The reported parameters, with the names of their dimensions."""
+        built = self.graph.model
+        names = self.model.reported or [v.name for v in (*built.free_RVs, *built.deterministics)]
+        return {
+            name: tuple(built.named_vars_to_dims.get(name, ()))
+            or tuple(f"{name}_dim_{axis}" for axis in range(built[name].ndim))
+            for name in names
+            if not name.endswith("_raw")
+        }
+
+    def values(self, x: np.ndarray) -> Arrays:
+        """The reported parameters at each row of `x`."""
+        variables = [self.graph.model[name] for name in self.dims]
+        arrays = self.graph.evaluate("values", lambda: variables, x, self.layout)
+        return dict(zip(self.dims, arrays, strict=True))
+
+    def log_prior(self, x: np.ndarray) -> np.ndarray:
+        return self.graph.evaluate("prior", lambda: [self.graph.log_prior()], x, self.layout)[0]
+
+    def grid(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Normalised log weights (row, node) and logits (row, node, item)."""
+        inputs = self.model.grid_inputs(self.space)
+        graph, (params, data) = self._template("grid", inputs)
+        log_weights, logits = graph.evaluate(
+            "grid", lambda: list(self.model.grid(params, data)), x, self.layout, inputs
+        )
+        return log_softmax(log_weights, axis=-1), logits
+
+    def surface(self, events: Events) -> Callable[[np.ndarray], np.ndarray]:
+        """The function from rows of x to the log probability of each event."""
+        inputs = self.model.inputs(events)
+        graph, (params, data) = self._template("log_prob", inputs)
+        # A grid of some 50 nodes is the largest thing held for each row.
+        batch = max(1, _BATCH_ENTRIES // (len(events) + 50 * len(self.space.variables)))
+
+        def outputs() -> list:
+            return [self.model.log_prob(params, data)]
+
+        def log_prob(x: np.ndarray) -> np.ndarray:
+            parts = (x[at : at + batch] for at in range(0, len(x), batch))
+            return np.vstack(
+                [graph.evaluate("p", outputs, p, self.layout, inputs)[0] for p in parts]
+            )
+
+        return log_prob
+
+    def log_prob(self, x: np.ndarray, events: Events) -> np.ndarray:
+        """The log probability of each event at one x."""
+        return self.surface(events)(x[None])[0]
+
+    def draw(self, x: np.ndarray, n_people: int, rng: np.random.Generator) -> np.ndarray:
+        """Complete rows of answers at one x."""
+        log_weights, logits = self.grid(x[None])
+        return draw_answers(log_weights[0], logits[0], n_people, rng)
+
+    def _template(self, purpose: str, inputs: Arrays) -> tuple[Graph, tuple]:
+        """A graph of the priors and these inputs, without a likelihood."""
+
+        def build() -> pm.Model:
+            with pm.Model(coords=self.coords) as built:
+                built.parts = self.model.with_proper_priors().parameters(), as_data(inputs)
+            return built
+
+        graph = shared_graph(self.model, self.space, purpose, inputs, build)
+        return graph, graph.model.parts
+
+
+def with_jacobian(
+    function: Callable[[np.ndarray], np.ndarray], x: np.ndarray, step: float = _STEP
+) -> tuple[np.ndarray, np.ndarray]:
+    """A batched function's values (row, output) and slopes (row, parameter, output) at `x`."""
+    n_rows, size = x.shape
+    shifted = x[:, None] + step * np.eye(size + 1, size, -1)
+    values = function(shifted.reshape(-1, size)).reshape(n_rows, size + 1, -1)
+    return values[:, 0], (values[:, 1:] - values[:, :1]) / step
+
+
+def jacobian_rank(log_prob: Callable[[np.ndarray], np.ndarray], x: np.ndarray) -> int:
+    """The rank of the derivatives of the cell probabilities, a little away from `x`.
+
+    The nudge leaves special points, such as a boundary, where the rank drops by coincidence.
+    """
+    nudged = np.clip(x, -4, 4) + 0.3 * np.sin(1 + np.arange(len(x)) ** 2)
+    shifts = 1e-4 * np.eye(len(x))
+    up, down = log_prob(np.vstack([nudged + shifts, nudged - shifts])).reshape(2, len(x), -1)
+    singular = np.linalg.svd((up - down) * np.exp(up / 2), compute_uv=False)
+    return int(np.sum(singular > 1e-7 * singular[0]))

@@ -1,0 +1,110 @@
+"""MAP estimates: the first fit from several starts, and quick refits near it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..data.tally import Events, Tally
+from ..errors import ConvergenceError
+from ..models.component import Arrays, Component
+from .engine import Engine
+from .optimise import Optima, laplace_covariance, maximise
+
+TOLERANCE = 1e-8
+_REFIT_TOLERANCE = 1e-5
+_SAME_VALUE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class PointFit:
+    """A model's MAP estimate, with the value that each converged start reached."""
+
+    engine: Engine
+    tally: Tally
+    x: np.ndarray
+    log_likelihood: float
+    start_values: np.ndarray
+
+    @property
+    def model(self) -> Component:
+        return self.engine.model
+
+    @property
+    def starts_at_best(self) -> int:
+        return int(np.sum(self.start_values > np.nanmax(self.start_values) - _SAME_VALUE))
+
+    @cached_property
+    def values(self) -> Arrays:
+        return {
+            name: np.array(value[0]) for name, value in self.engine.values(self.x[None]).items()
+        }
+
+    @cached_property
+    def grid(self) -> tuple[np.ndarray, np.ndarray]:
+        log_weights, logits = self.engine.grid(self.x[None])
+        return log_weights[0], logits[0]
+
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        return laplace_covariance(self.engine.objectives(self.tally)[0], self.x, 1e-6)
+
+    def log_prob(self, events: Events) -> np.ndarray:
+        return self.engine.log_prob(self.x, events)
+
+    def refit(self, samples: Sequence[Tally], other_starts: np.ndarray | None = None) -> Optima:
+        """Fit each sample from this estimate, and from any other starts, keeping the best."""
+        starts = self.x[None] if other_starts is None else np.vstack([self.x, other_starts])
+        objectives = [found for sample in samples for found in self.engine.objectives(sample)]
+        guesses = np.empty((len(starts), *self.covariance.shape))
+        guesses[:] = plain_covariance(samples[0], len(self.x))
+        guesses[0] = self._tame_covariance * self.tally.n_people / samples[0].n_people
+        return maximise(
+            [objective for objective in objectives for _ in starts],
+            np.tile(starts, (len(objectives), 1)),
+            np.tile(guesses, (len(objectives), 1, 1)),
+            _REFIT_TOLERANCE,
+        ).best_of(len(starts))
+
+    @cached_property
+    def _tame_covariance(self) -> np.ndarray:
+        variances, axes = np.linalg.eigh(self.covariance)
+        return (axes * np.minimum(variances, 3.0)) @ axes.T
+
+
+def fit_point(
+    model: Component, tally: Tally, rng: np.random.Generator, n_starts: int | None = None
+) -> PointFit:
+    """Fit from several starts. Unless their number is given, add more if only one finds the best."""
+    engine = Engine(model, tally.space)
+    fit = fit_from(engine, tally, engine.starts(tally, n_starts or model.n_starts, rng))
+    if n_starts is None and fit.starts_at_best == 1:
+        more = engine.starts(tally, 3 * model.n_starts, rng)[1:]
+        wider = fit_from(engine, tally, np.vstack([fit.x, more]))
+        values = np.concatenate([fit.start_values, wider.start_values[1:]])
+        return PointFit(engine, tally, wider.x, wider.log_likelihood, values)
+    return fit
+
+
+def fit_from(engine: Engine, tally: Tally, starts: np.ndarray) -> PointFit:
+    objectives = engine.objectives(tally) * len(starts)
+    tolerance = TOLERANCE * min(1.0, tally.n_people / 100)
+    guess = plain_covariance(tally, engine.size)
+    return best_fit(engine, tally, maximise(objectives, starts, guess, tolerance))
+
+
+def best_fit(engine: Engine, tally: Tally, optima: Optima) -> PointFit:
+    if not optima.converged.any():
+        raise ConvergenceError(
+            f"The fit of {engine.model.label} converged from none of {len(optima.x)} starts. "
+            "Try more starts, or priors that keep the parameters finite."
+        )
+    best = optima.best_of(len(optima.x))
+    values = np.where(optima.converged, optima.value, np.nan)
+    return PointFit(engine, tally, best.x[0], float(best.log_likelihood[0]), values)
+
+
+def plain_covariance(tally: Tally, size: int) -> np.ndarray:
+    # A person carries about a tenth of a unit of information on a logit.
+    return np.eye(size) / (0.1 * tally.n_people)

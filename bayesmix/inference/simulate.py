@@ -1,0 +1,38 @@
+"""New samples from a model, shaped like the observed one."""
+
+import numpy as np
+from scipy.special import softmax
+
+from ..data.responses import MISSING
+from ..data.tally import Events, Tally, tally_answers
+from ..models.observed import draw_answers
+from .point import PointFit
+
+MAX_MULTINOMIAL_CELLS = 1024
+
+
+def is_listable(tally: Tally) -> bool:
+    """Whether it is cheapest to work on a count for every cell."""
+    small = not tally.space.of_items or tally.space.n_cells <= MAX_MULTINOMIAL_CELLS
+    return small and tally.events.are_cells
+
+
+def replicate(fit: PointFit, n_samples: int, rng: np.random.Generator) -> list[Tally]:
+    """Samples of the same people with the same gaps. One tally may hold many samples."""
+    tally, space = fit.tally, fit.tally.space
+    n_people = round(tally.n_people)
+    if is_listable(tally):
+        shares = softmax(fit.log_prob(space.cells))
+        return [Tally(space.cells, rng.multinomial(n_people, shares, n_samples).astype(float))]
+    gaps = (tally.events.rows == MISSING)[tally.person_rows()] if tally.events.has_gaps else None
+    repeats = space.n_cells < 4 * n_people
+    samples = []
+    for _ in range(n_samples):
+        answers = draw_answers(*fit.grid, n_people, rng)
+        if gaps is not None:
+            answers |= -gaps.view(np.int8)
+        if repeats:
+            samples.append(tally_answers(space, answers))
+        else:
+            samples.append(Tally(Events(space, answers), np.ones(n_people)))
+    return samples

@@ -1,0 +1,59 @@
+"""A model plus a sparse residual, with π as the latent mixing weight.
+
+Cell i of n has count y ~ Poisson(μ + r), where μ = ν (1 - w) Q_i(θ). The residual r is 0 with
+probability 1 - s, and otherwise exponential with mean c = ν w / (n s). It is summed out.
+"""
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from ..data.tally import Tally
+from .component import LIKELIHOOD, Arrays, Component, as_data
+from .ops import Tensor
+
+
+def contamination_inputs(model: Component, table: Tally, anchor: np.ndarray) -> Arrays:
+    return {**model.inputs(table.events), "counts": table.counts, "anchor": anchor}
+
+
+def build_contamination(model: Component, table: Tally, anchor: np.ndarray) -> pm.Model:
+    """The PyMC model of a table that lists all its categories.
+
+    `anchor` holds prior pseudo-counts that keep Q near the ordinary fit. Without them, a model with
+    many parameters for its cells would let the residual swallow the table.
+    """
+    with pm.Model(coords=model.coords(table.space)) as built:
+        params = model.parameters()
+        weight = pm.Uniform("residual_weight")
+        share = pm.Uniform("contaminated_share")
+        scale = pm.Normal("total_scale", 0, 5)
+        inputs = as_data(contamination_inputs(model, table, anchor))
+        counts, log_q = inputs["counts"], model.log_prob(params, inputs)
+        log_total = pt.log(counts.sum()) + scale / pt.sqrt(counts.sum())
+        log_mean = log_total + pt.log1p(-weight) + log_q
+        size = pt.exp(log_total) * weight / (counts.shape[0] * share)
+        pm.Deterministic("residual_size", size)
+        pm.Deterministic("model_total", pt.exp(log_total) * (1 - weight))
+        clean, contaminated = cell_log_densities(counts, log_mean, share, size)
+        pm.Deterministic("contaminated_log_odds", contaminated - clean)
+        pm.Potential(
+            LIKELIHOOD, (pt.logaddexp(clean, contaminated) + inputs["anchor"] * log_q).sum()
+        )
+    return built
+
+
+def cell_log_densities(
+    counts: Tensor, log_mean: Tensor, share: Tensor, size: Tensor
+) -> tuple[Tensor, Tensor]:
+    """log P(y, the cell is clean) and log P(y, the cell is contaminated)."""
+    mean = pt.exp(log_mean)
+    poisson = counts * log_mean - mean - pt.gammaln(counts + 1)
+    x = mean * (1 + 1 / size)
+    # Far in its tail the incomplete gamma function underflows, and its asymptotic form takes over.
+    edge = counts + 25 * pt.sqrt(counts + 1) + 200
+    near, far = pt.minimum(x, edge), pt.maximum(x, edge)
+    exact = pt.log(pt.gammaincc(counts + 1, near)) + mean / size - counts * pt.log1p(1 / size)
+    tail = poisson + pt.log(far / (far - counts) * (1 - counts / (far - counts) ** 2))
+    contaminated = pt.switch(x < edge, exact, tail) - pt.log1p(size)
+    return pt.log1p(-share) + poisson, pt.log(share) + contaminated

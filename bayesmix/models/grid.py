@@ -1,0 +1,68 @@
+"""Item models in which answers are independent given a node of a latent grid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import pymc as pm
+import pytensor.tensor as pt
+
+from ..data.tally import Events, Space
+from ..errors import DataError
+from .component import Arrays, Component, Tensors
+from .observed import rows_log_prob
+from .ops import AbilityNodes, GridLogLikelihood, Tensor
+from .packing import pack
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class GridModel(Component):
+    """A model whose latent variable is summed out over nodes. It works on tests of any length.
+
+    To bring your own, subclass this and write `parameters` and `latent_grid`.
+    """
+
+    #: What the nodes are: points on a standard normal ability scale, or classes.
+    latent: ClassVar[Literal["ability", "class"]] = "ability"
+
+    def latent_grid(self, params: Tensors) -> tuple[Tensor, Tensor]:
+        """Each node's log weight, which need not be normalised, and its logit for each item."""
+        raise NotImplementedError
+
+    @staticmethod
+    def abilities(slopes: Tensor) -> tuple[Tensor, Tensor]:
+        """Nodes and log weights for a standard normal ability, fine enough for these item slopes."""
+        nodes = AbilityNodes()(pt.sum(slopes**2))
+        return nodes, -(nodes**2) / 2
+
+    def check(self, space: Space) -> None:
+        if not space.is_binary:
+            raise DataError(
+                f"{self.label} describes right/wrong answers, and this table has structural zeros "
+                "or a variable without exactly two categories. Choose a table model, such as "
+                "Independence."
+            )
+
+    def coords(self, space: Space) -> dict[str, Sequence]:
+        return {"item": space.variables}
+
+    def log_weight(self, params: Tensors, cells: Tensor) -> Tensor:
+        return rows_log_prob(cells, *self.latent_grid(params))
+
+    def grid_inputs(self, space: Space) -> Arrays:
+        return {}
+
+    def grid(self, params: Tensors, inputs: Tensors) -> tuple[Tensor, Tensor]:
+        return self.latent_grid(params)
+
+    def inputs(self, events: Events) -> Arrays:
+        return pack(events)
+
+    def log_likelihood(self, params: Tensors, inputs: Tensors, counts: Tensor) -> Tensor:
+        grid = self.latent_grid(params)
+        return GridLogLikelihood()(*grid, inputs["plan"], inputs["codes"], counts)[0]
+
+
+def weak_logit() -> Tensor:
+    """The default prior of an item's logit. It keeps boundary fits finite."""
+    return pm.Normal.dist(0, 3)

@@ -1,0 +1,65 @@
+"""What the Rasch model and the 2PL share: logistic curves over a normal ability."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+from scipy.special import logit
+
+from ..data.tally import Space, Tally
+from .component import Arrays, Tensors
+from .grid import GridModel, weak_logit
+from .ops import Tensor
+
+_STEP_LIKE_SLOPE = 7.0
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class LogisticModel(GridModel):
+    """P(right | θ) = logistic(discrimination * (θ - difficulty)), with θ ~ Normal(0, 1)."""
+
+    reported = ("discrimination", "difficulty")
+    prior_names = ("discrimination", "difficulty", "intercept")
+    size_free = is_identified = True
+
+    def slope(self) -> Tensor:
+        raise NotImplementedError
+
+    def parameters(self) -> Tensors:
+        slope = self.slope()
+        if "difficulty" in self.own_priors:
+            intercept = -slope * self.prior("difficulty", None, ["item"])
+        else:
+            intercept = self.prior("intercept", weak_logit(), ["item"])
+            pm.Deterministic("difficulty", -intercept / slope, dims="item")
+        return {"discrimination": slope, "intercept": intercept}
+
+    def latent_grid(self, params: Tensors) -> tuple[Tensor, Tensor]:
+        slope, intercept = params["discrimination"], params["intercept"]
+        ability, log_weights = self.abilities(slope * pt.ones_like(intercept))
+        return log_weights, ability[:, None] * slope + intercept
+
+    @property
+    def n_starts(self) -> int:
+        return 3
+
+    def starts(self, tally: Tally, n_starts: int, rng: np.random.Generator) -> Arrays:
+        slope = np.exp(rng.normal(0.2, 0.5, (n_starts, 1)))
+        slope[0] = 1.2
+        # Averaging over ability flattens the curve by about this factor.
+        intercept = logit(tally.item_means) * np.sqrt(1 + 0.35 * slope**2)
+        return {"discrimination": slope, "difficulty": -intercept / slope}
+
+    def free_values(self, values: Arrays) -> Arrays:
+        slope = values["discrimination"].reshape(len(values["difficulty"]), -1)
+        return {**values, "intercept": -slope * values["difficulty"]}
+
+    def cautions(self, estimates: Arrays, space: Space, n_people: float) -> list[str]:
+        steepest = float(np.max(np.abs(estimates["discrimination"])))
+        if steepest < _STEP_LIKE_SLOPE:
+            return []
+        return [
+            f"A discrimination of {steepest:.1f} is at the boundary where curves become steps, "
+            "as on a Guttman scale, so its size is poorly determined."
+        ]

@@ -1,0 +1,49 @@
+"""Answers from a latent grid: simulated, and as the observed variable of a PyMC model."""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+from scipy.special import expit, softmax
+
+from .ops import GridLogProb, Tensor
+
+
+def draw_answers(
+    log_weights: np.ndarray, logits: np.ndarray, n_people: int, rng: np.random.Generator
+) -> np.ndarray:
+    cumulative = np.cumsum(softmax(log_weights))[:-1]
+    nodes = np.searchsorted(cumulative, rng.random(n_people))
+    success = expit(logits).astype(np.float32).take(nodes, axis=0)
+    return (rng.random(success.shape, dtype=np.float32) < success).view(np.int8)
+
+
+def rows_log_prob(rows: Tensor, log_weights: Tensor, logits: Tensor) -> Tensor:
+    """Log probability of each symbolic row of answers, with -1 for a gap."""
+    item = pt.arange(logits.shape[-1])
+    plan = pt.stack([item, item, pt.ones_like(item), pt.full_like(item, 2)], axis=1)
+    codes = pt.switch(rows < 0, 2, rows).astype("int16")
+    # PyMC gives the parameters a leading dimension of length one.
+    grid = log_weights.flatten(), logits.reshape((-1, logits.shape[-1]))
+    return GridLogProb()(*grid, plan, pt.atleast_2d(codes))
+
+
+def _random(log_weights: np.ndarray, logits: np.ndarray, rng: Any = None, size: Any = None) -> Any:
+    shape = tuple(size or ())
+    grid = log_weights.ravel(), logits.reshape(logits.shape[-2:])
+    return draw_answers(*grid, int(np.prod(shape)), rng).reshape(*shape, -1)
+
+
+def observe_answers(log_weights: Tensor, logits: Tensor, rows: np.ndarray) -> None:
+    pm.CustomDist(
+        "answers",
+        log_weights,
+        logits,
+        logp=rows_log_prob,
+        random=_random,
+        signature="(q),(q,m)->(m)",
+        dtype="int8",
+        observed=rows,
+        dims=("person", "item"),
+    )

@@ -1,0 +1,124 @@
+"""The grid kernel as PyTensor operations, so that it sits inside a PyMC model."""
+
+from typing import Any
+
+import numpy as np
+import pytensor.tensor as pt
+from pytensor.gradient import DisconnectedType, disconnected_type
+from pytensor.graph.basic import Apply
+from pytensor.graph.op import Op
+from pytensor.graph.replace import _vectorize_node
+from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
+
+from .kernel import KERNEL_VERSION, ability_nodes, evaluate_grid
+
+type Tensor = Any
+
+
+class AbilityNodes(Op):
+    """Quadrature nodes fine enough for the slopes; in a batch, for the steepest member."""
+
+    __props__ = ()
+
+    def make_node(self, sum_of_squared_slopes: Tensor) -> Apply:
+        return Apply(self, [pt.as_tensor(sum_of_squared_slopes, dtype="float64")], [pt.dvector()])
+
+    def perform(self, node: Apply, inputs: list, outputs: list) -> None:
+        outputs[0][0] = ability_nodes(float(np.max(np.nan_to_num(inputs[0]))))
+
+    def connection_pattern(self, node: Apply) -> list[list[bool]]:
+        return [[False]]
+
+    def pullback(self, inputs: list, outputs: list, cotangents: list) -> list:
+        return [disconnected_type()]
+
+
+class GridLogProb(Op):
+    """Log probability of each event. Grids may have leading batch dimensions."""
+
+    __props__ = ()
+
+    def make_node(self, log_weights: Tensor, logits: Tensor, plan: Tensor, codes: Tensor) -> Apply:
+        inputs = [pt.as_tensor(value) for value in (log_weights, logits, plan, codes)]
+        ndim = max(inputs[0].ndim, inputs[1].ndim - 1)
+        return Apply(self, inputs, [pt.tensor(dtype="float64", shape=(None,) * ndim)])
+
+    def perform(self, node: Apply, inputs: list, outputs: list) -> None:
+        outputs[0][0] = batch_log_prob(*inputs)
+
+    def connection_pattern(self, node: Apply) -> list[list[bool]]:
+        return [[True], [True], [False], [False]]
+
+    def pullback(self, inputs: list, outputs: list, cotangents: list) -> list:
+        _, *gradients = GridLogLikelihood()(*inputs, cotangents[0])
+        return [*gradients, disconnected_type(), disconnected_type()]
+
+
+class GridLogLikelihood(Op):
+    """counts @ log probability, with its two gradients from the same pass over the data."""
+
+    __props__ = ()
+
+    def make_node(self, *inputs: Tensor) -> Apply:
+        outputs = [pt.dscalar(), pt.dvector(), pt.dmatrix()]
+        return Apply(self, [pt.as_tensor(value) for value in inputs], outputs)
+
+    def perform(self, node: Apply, inputs: list, outputs: list) -> None:
+        for output, value in zip(outputs, _log_likelihood(*inputs), strict=True):
+            output[0] = value
+
+    def connection_pattern(self, node: Apply) -> list[list[bool]]:
+        return [[True] * 3] * 2 + [[False] * 3] * 3
+
+    def pullback(self, inputs: list, outputs: list, cotangents: list) -> list:
+        if not all(isinstance(later.type, DisconnectedType) for later in cotangents[1:]):
+            raise NotImplementedError("The grid likelihood has no second derivatives.")
+        gradients = [cotangents[0] * gradient for gradient in outputs[1:]]
+        return gradients + [disconnected_type() for _ in range(3)]
+
+
+def batch_log_prob(
+    log_weights: np.ndarray, logits: np.ndarray, plan: np.ndarray, codes: np.ndarray
+) -> np.ndarray:
+    batch = np.broadcast_shapes(log_weights.shape[:-1], logits.shape[:-2])
+    grid_shape = logits.shape[-2:]
+    log_weights = np.broadcast_to(log_weights, (*batch, grid_shape[0])).reshape(-1, grid_shape[0])
+    logits = np.broadcast_to(logits, (*batch, *grid_shape)).reshape(-1, *grid_shape)
+    arrays = (np.require(array, requirements="CW") for array in (log_weights, logits, plan, codes))
+    return evaluate_grid(*arrays, np.empty(0))[0].reshape(*batch, len(codes))
+
+
+# Copies give the kernel one array layout, so that it is compiled once.
+def _log_prob(log_weights: Any, logits: Any, plan: Any, codes: Any) -> np.ndarray:
+    grid = log_weights[None].copy(), logits[None].copy()
+    return evaluate_grid(*grid, plan.copy(), codes.copy(), np.empty(0))[0][0]
+
+
+def _log_likelihood(log_weights: Any, logits: Any, plan: Any, codes: Any, counts: Any) -> tuple:
+    grid = log_weights[None].copy(), logits[None].copy()
+    log_prob, by_weight, by_logit = evaluate_grid(*grid, plan.copy(), codes.copy(), counts.copy())
+    total = 0.0
+    for event in range(len(counts)):
+        total += counts[event] * log_prob[0, event]
+    return np.array(total), by_weight[0], by_logit[0]
+
+
+def _nodes(sum_of_squared_slopes: Any) -> np.ndarray:
+    return ability_nodes(sum_of_squared_slopes.item())
+
+
+def _register(op_type: type, function: Any) -> None:
+    @register_funcify_default_op_cache_key(op_type)
+    def funcify(op: Op, node: Apply, **_: Any) -> tuple[Any, int]:
+        return numba_njit(function), KERNEL_VERSION
+
+
+_register(AbilityNodes, _nodes)
+_register(GridLogProb, _log_prob)
+_register(GridLogLikelihood, _log_likelihood)
+
+
+@_vectorize_node.register(AbilityNodes)
+@_vectorize_node.register(GridLogProb)
+def _already_batched(op: Op, node: Apply, *inputs: Tensor) -> list:
+    return op.make_node(*inputs).outputs

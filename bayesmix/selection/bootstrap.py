@@ -1,0 +1,220 @@
+"""Relative and absolute tests of one model, by a parametric bootstrap that refits both."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtr, bdtrc
+
+from ..data.categories import are_patterns, profile_table
+from ..data.tally import Blocks, Tally
+from ..errors import ConvergenceError
+from ..inference.goodness import (
+    chi_squared_row,
+    full_table_row,
+    is_dense,
+    n_parameters,
+    pair_row,
+    power_divergence,
+    suits_full_table,
+)
+from ..inference.moments import PairMoments
+from ..inference.optimise import Optima
+from ..inference.point import PointFit
+from ..inference.simulate import is_listable, replicate
+from ..progress import stage
+from .relative import signed_root
+
+_DOUBT = 0.005  # The chance, at each look, of settling a p-value on the wrong side of α.
+_FAR_OUT = 8.0
+_ANSWERS_IN_MEMORY = 30_000_000
+_ANSWER_BUDGET = 1_200_000_000
+_MAX_FAILED_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """`of` takes samples with the null's and the rival's fits, and gives a value for each."""
+
+    of: Callable[[Sequence[Tally], Optima, Optima], np.ndarray]
+    row: dict
+
+
+def bootstrap_tests(
+    null: PointFit,
+    rival: PointFit,
+    *,
+    alpha: float,
+    blocks: Blocks | None,
+    rng: np.random.Generator,
+    kinds: Sequence[str] = ("relative", "absolute"),
+) -> dict[str, dict]:
+    """Rows of the table of tests, by kind. Draws until each p-value's side of α is settled."""
+    tally = null.tally
+    nesting = rival.model.contains(null.model, tally.space)
+    rows = _without_simulation(null, rival, nesting)
+    makers = {
+        "relative": lambda: _relative(null, rival, blocks, nesting is not None),
+        "absolute": lambda: _absolute(null, blocks),
+    }
+    statistics = {kind: makers[kind]() for kind in kinds if kind not in rows}
+    seen = (
+        [tally.on_all_cells() if is_listable(tally) else tally],
+        _as_optima(null),
+        _as_optima(rival),
+    )
+    observed = {kind: float(statistic.of(*seen)[0]) for kind, statistic in statistics.items()}
+    draws = {kind: np.empty(0) for kind in statistics}
+    starts = _other_starts(null, False, rng), _other_starts(rival, nesting == "boundary", rng)
+    first, batch, limit = _schedule(tally, alpha)
+    n_drawn = n_failed = 0
+
+    def is_settled(kind: str) -> bool:
+        return _is_settled(observed[kind], draws[kind], alpha, is_listable(tally))
+
+    def needs_more() -> bool:
+        if "relative" in draws and is_settled("relative"):
+            if _p_value(observed["relative"], draws["relative"]) <= alpha:
+                return False  # The flow never reaches this model's absolute test.
+        return n_drawn < limit and not all(map(is_settled, draws))
+
+    goal = first
+    while n_drawn < goal:
+        stage(f"Testing {null.model.label} by simulation", f"({n_drawn} samples)")
+        size = min(batch, goal - n_drawn)
+        samples = replicate(null, size, rng)
+        own = null.refit(samples, starts[0])
+        other = rival.refit(samples, starts[1]) if "relative" in draws else own
+        usable = own.converged & other.converged
+        for kind, statistic in statistics.items():
+            draws[kind] = np.append(draws[kind], statistic.of(samples, own, other)[usable])
+        n_drawn, n_failed = n_drawn + size, n_failed + int(np.sum(~usable))
+        if n_drawn == goal and needs_more():
+            goal = min(limit, goal + min(goal, 500))
+    if n_failed > _MAX_FAILED_SHARE * n_drawn:
+        raise ConvergenceError(
+            f"{n_failed} of {n_drawn} refits failed under {null.model.label}, too many to trust "
+            "the bootstrap. Use priors that keep the parameters finite, such as the defaults."
+        )
+    for kind, statistic in statistics.items():
+        p_value = _p_value(observed[kind], draws[kind])
+        rows[kind] = statistic.row | {
+            "statistic": observed[kind],
+            "p_value": p_value,
+            "mc_error": float(np.sqrt(p_value * (1 - p_value) / len(draws[kind]))),
+            "replicates": len(draws[kind]),
+            "failed": n_failed,
+            "settled": is_settled(kind),
+        }
+    return rows
+
+
+def _without_simulation(null: PointFit, rival: PointFit, nesting: str | None) -> dict[str, dict]:
+    """The relative tests of a nested pair, whose mixture is just the larger model."""
+    if null.model.contains(rival.model, null.tally.space):
+        method = "none needed: it contains the other model"
+        return {"relative": {"statistic": 0.0, "df": 0, "p_value": 1.0, "method": method}}
+    if nesting != "inside":
+        return {}
+    difference = 2 * (rival.log_likelihood - null.log_likelihood)
+    df = n_parameters(rival.engine, rival.x) - n_parameters(null.engine, null.x)
+    return {"relative": chi_squared_row(difference, df, "nested difference, χ²")}
+
+
+def _relative(null: PointFit, rival: PointFit, blocks: Blocks | None, nested: bool) -> Statistic:
+    def log_ratio(samples: Sequence[Tally], own: Optima, other: Optima) -> np.ndarray:
+        return 2 * (other.log_likelihood - own.log_likelihood)
+
+    def root(samples: Sequence[Tally], own: Optima, other: Optima) -> np.ndarray:
+        table = _stacked_table(samples, blocks)
+        log_probs = (
+            null.engine.surface(table.events)(own.x),
+            rival.engine.surface(table.events)(other.x),
+        )
+        return signed_root(table.counts, *log_probs)
+
+    if nested:
+        df = rival.engine.size - null.engine.size
+        return Statistic(log_ratio, {"df": df, "method": "nested difference, bootstrap"})
+    if is_listable(null.tally) or _coarsens(blocks, null.tally):
+        return Statistic(root, {"df": 1, "method": "signed root of difference χ², bootstrap"})
+    return Statistic(log_ratio, {"df": np.nan, "method": "Cox's likelihood ratio, bootstrap"})
+
+
+def _absolute(null: PointFit, blocks: Blocks | None) -> Statistic:
+    tally = null.tally
+
+    def on_table(samples: Sequence[Tally], own: Optima, other: Optima) -> np.ndarray:
+        table = _stacked_table(samples, blocks)
+        return power_divergence(table, null.engine.surface(table.events)(own.x))
+
+    def on_events(samples: Sequence[Tally], own: Optima, other: Optima) -> np.ndarray:
+        pairs = zip(samples, own.x, strict=True)
+        return np.array([power_divergence(s, null.engine.log_prob(x, s.events)) for s, x in pairs])
+
+    if _coarsens(blocks, tally):
+        return Statistic(on_table, {"df": np.nan, "method": "G² on score categories, bootstrap"})
+    if blocks is not None or suits_full_table(tally):
+        row = full_table_row(null)
+        beside = row["p_value"] if is_dense(tally) else np.nan
+        row = {"df": row["df"], "method": "G², bootstrap", "p_chi2": beside}
+        return Statistic(on_table if is_listable(tally) else on_events, row)
+    moments = PairMoments(null)
+    row = pair_row(null, moments)
+    row |= {"method": "M2, bootstrap", "p_chi2": row["p_value"]}
+    return Statistic(lambda samples, own, other: moments.statistic(samples, own.x), row)
+
+
+def _coarsens(blocks: Blocks | None, tally: Tally) -> bool:
+    return blocks is not None and not are_patterns(blocks, tally.space)
+
+
+def _stacked_table(samples: Sequence[Tally], blocks: Blocks | None) -> Tally:
+    if blocks is not None and _coarsens(blocks, samples[0]):
+        samples = [profile_table(sample, blocks) for sample in samples]
+    return samples[0].with_counts(np.vstack([sample.counts for sample in samples]))
+
+
+def _as_optima(fit: PointFit) -> Optima:
+    value = np.array([fit.log_likelihood])
+    return Optima(fit.x[None], value, value, np.array([True]))
+
+
+def _other_starts(fit: PointFit, overfits: bool, rng: np.random.Generator) -> np.ndarray | None:
+    """Where the fit had rival optima, replicates get several starts too, or the test is unfair."""
+    if overfits:
+        return fit.engine.starts(fit.tally, 7, rng)[1:]
+    if fit.starts_at_best < 0.7 * len(fit.start_values) and len(fit.tally.events) < 10_000:
+        return fit.engine.starts(fit.tally, 3, rng)[1:]
+    return None
+
+
+def _schedule(tally: Tally, alpha: float) -> tuple[int, int, int]:
+    """The number of replicates before the first look, held at once, and in all."""
+    scale = max(1.0, 0.05 / alpha)
+    if is_listable(tally):
+        batch = max(1, min(500, _ANSWERS_IN_MEMORY // (20 * tally.space.n_cells)))
+        return round(120 * scale), batch, round(4000 * scale)
+    answers = round(tally.n_people) * len(tally.space.variables)
+    limit = int(np.clip(_ANSWER_BUDGET // answers, 200, 2000) * scale)
+    return round(40 * scale), int(np.clip(_ANSWERS_IN_MEMORY // answers, 1, 200)), limit
+
+
+def _n_as_large(observed: float, draws: np.ndarray) -> int:
+    return int(np.sum(draws >= observed - 1e-6))
+
+
+def _p_value(observed: float, draws: np.ndarray) -> float:
+    return (_n_as_large(observed, draws) + 1) / (len(draws) + 1)
+
+
+def _is_settled(observed: float, draws: np.ndarray, alpha: float, is_cheap: bool) -> bool:
+    n_large = _n_as_large(observed, draws)
+    if len(draws) < 1 / alpha:
+        return False
+    # So many standard deviations out, Chebyshev's inequality alone puts p under α.
+    distance = _FAR_OUT * np.sqrt(max(1.0, 0.05 / alpha))
+    if not is_cheap and not n_large and observed > draws.mean() + distance * draws.std():
+        return True
+    below, above = bdtr(n_large, len(draws), alpha), bdtrc(n_large - 1, len(draws), alpha)
+    return bool(min(below, above) < _DOUBT)

@@ -1,0 +1,210 @@
+"""The four ways to the flow's four tests."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from ..data.tally import Blocks, Tally, random_parts
+from ..errors import DataError
+from ..inference.engine import Engine
+from ..inference.goodness import (
+    TEST_COLUMNS,
+    asymptotic_test,
+    chi_squared_row,
+    free_cells,
+    full_table_row,
+    n_parameters,
+    power_divergence,
+    suits_full_table,
+    withheld_row,
+)
+from ..inference.point import PointFit, fit_point
+from ..models.geometric import GeometricMixture
+from ..progress import stage
+from .bootstrap import bootstrap_tests
+from .flow import Decision, Pair, decide
+from .joint import fit_mixture
+from .lam import LamPosterior, holdout_posterior
+
+METHODS = ("bootstrap", "two-stage", "joint", "alternating")
+
+type Rows = dict[tuple[str, str], dict]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The fits and tests of one method, with whatever it learned about λ on the way."""
+
+    fits: Pair[PointFit]
+    rows: Rows
+    alpha: float
+    lam: LamPosterior | None = None
+    mixture: PointFit | None = None
+    mixture_optima: np.ndarray | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> Pair[str]:
+        return self.fits[0].model.name, self.fits[1].model.name
+
+    def accepts(self, kind: str, name: str) -> bool:
+        # A model that cannot be tested cannot be rejected.
+        return not self.rows[kind, name]["p_value"] <= self.alpha
+
+    @property
+    def decision(self) -> Decision:
+        first, second = self.names
+        outcomes = (
+            (self.accepts(kind, first), self.accepts(kind, second))
+            for kind in ("relative", "absolute")
+        )
+        return decide(self.names, *outcomes)
+
+    @property
+    def is_borderline(self) -> bool:
+        """Whether the verdict could turn on a p-value that simulation left unsettled."""
+
+        def is_open(name: str) -> bool:
+            tests = [(kind, name) for kind in ("relative", "absolute")]
+            settled = [test for test in tests if self.rows[test].get("settled", True)]
+            return len(settled) < 2 and all(self.accepts(*test) for test in settled)
+
+        return any(map(is_open, self.names))
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        keys = sorted(self.rows, key=lambda key: key[0] != "relative")
+        index = pd.MultiIndex.from_tuples(keys, names=["kind", "model"])
+        table = pd.DataFrame([self.rows[key] for key in keys], index=index)
+        if "settled" in table:
+            table["settled"] = [self.rows[key].get("settled", True) for key in keys]
+        extra = [column for column in table if column not in TEST_COLUMNS]
+        return table[TEST_COLUMNS + extra].astype({"df": float})
+
+
+def gather_evidence(
+    tally: Tally,
+    mixture: GeometricMixture,
+    *,
+    method: str,
+    alpha: float,
+    rng: np.random.Generator,
+    holdout: Tally | None = None,
+    blocks: Blocks | None = None,
+) -> Evidence:
+    check_feasible(tally, mixture, method)
+    if method == "two-stage" and holdout is None:
+        halves = random_parts(tally, [round(tally.n_people / 2)], rng)
+        tally, holdout = (tally.with_counts(half).occupied() for half in halves)
+    stage("Fitting both models")
+    fits = fit_point(mixture.first, tally, rng), fit_point(mixture.second, tally, rng)
+    if holdout is not None:
+        return _two_stage(fits, holdout, mixture, alpha, rng)
+    if method != "bootstrap":
+        return _free_mixture(fits, mixture, method == "alternating", alpha, rng)
+    rows = {
+        (kind, null.model.name): row
+        for null, rival in (fits, fits[::-1])
+        for kind, row in bootstrap_tests(null, rival, alpha=alpha, blocks=blocks, rng=rng).items()
+    }
+    return Evidence(fits, rows, alpha)
+
+
+def check_feasible(tally: Tally, mixture: GeometricMixture, method: str) -> None:
+    """Refuse what cannot work, before anything is compiled."""
+    if method not in METHODS:
+        raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
+    tally.whole_counts("A test of fit")
+    space, (first, second) = tally.space, mixture.parts
+    is_nested = first.contains(second, space) or second.contains(first, space)
+    if is_nested and method != "bootstrap":
+        raise DataError(
+            f"One of {first.label} and {second.label} contains the other, so there is no mixture "
+            'to estimate. Use method="bootstrap", which gives a nested pair the difference test.'
+        )
+    if method in ("joint", "alternating"):
+        mixture.check(space)
+    sizes = [Engine(part, space).size for part in mixture.parts]
+    for part, size in zip(mixture.parts, sizes, strict=True):
+        if size >= space.n_cells - 1 and not is_nested:
+            raise DataError(
+                f"{part.label} has {size} parameters for {space.n_cells - 1} free probabilities, "
+                "so it could not be tested. Add items or categories, or choose a smaller model."
+            )
+    if method in ("joint", "alternating") and sum(sizes) + 1 > space.n_cells - 1:
+        raise DataError(
+            f"The mixture has {sum(sizes) + 1} parameters for {space.n_cells - 1} free "
+            'probabilities, so it cannot be identified. Use method="bootstrap" or "two-stage".'
+        )
+
+
+def challenge(evidence: Evidence, rng: np.random.Generator) -> dict | None:
+    """Test the winner's challenger against it: does another explanation fit as well?"""
+    verdict = evidence.decision.verdict
+    if verdict not in evidence.names:
+        return None
+    winner = evidence.fits[evidence.names.index(verdict)]
+    challenger = winner.model.challenger()
+    if challenger is None or challenger.name in evidence.names:
+        return None
+    fit = fit_point(challenger, winner.tally, rng)
+    options = {"alpha": evidence.alpha, "blocks": None, "rng": rng, "kinds": ["relative"]}
+    row = bootstrap_tests(fit, winner, **options)["relative"]  # type: ignore[arg-type]
+    return row | {"model": challenger.label, "fits_as_well": row["p_value"] > evidence.alpha}
+
+
+def _absolute_rows(fits: Pair[PointFit]) -> Rows:
+    return {("absolute", fit.model.name): asymptotic_test(fit) for fit in fits}
+
+
+def _two_stage(
+    fits: Pair[PointFit],
+    holdout: Tally,
+    mixture: GeometricMixture,
+    alpha: float,
+    rng: np.random.Generator,
+) -> Evidence:
+    lam = holdout_posterior(fits, holdout, mixture.lam_prior(), rng)
+    rows = _absolute_rows(fits)
+    for fit in fits:
+        log_prob = fit.log_prob(holdout.events)
+        difference = max(0.0, 2 * (lam.maximum - holdout.counts @ log_prob))
+        rows["relative", fit.model.name] = chi_squared_row(difference, 1, "held-out difference, χ²")
+    # The mixture's G² is the last model's, less what mixing gained over it.
+    own = float(power_divergence(holdout, log_prob)) - difference, free_cells(holdout) - 1
+    rows["absolute", "mixture"] = _if_dense(holdout, *own, "held-out G², χ²")
+    return Evidence(fits, rows, alpha, lam=lam)
+
+
+def _free_mixture(
+    fits: Pair[PointFit],
+    mixture: GeometricMixture,
+    alternate: bool,
+    alpha: float,
+    rng: np.random.Generator,
+) -> Evidence:
+    joint, optima = fit_mixture(mixture, fits, alternate, rng)
+    rank = n_parameters(joint.engine, joint.x)
+    rows = _absolute_rows(fits)
+    for fit in fits:
+        difference = max(0.0, 2 * (joint.log_likelihood - fit.log_likelihood))
+        df = rank - n_parameters(fit.engine, fit.x)
+        rows["relative", fit.model.name] = chi_squared_row(difference, df, "difference, χ²")
+    own = full_table_row(joint)
+    rows["absolute", "mixture"] = _if_dense(joint.tally, own["statistic"], own["df"], "G², χ²")
+    evidence = Evidence(fits, rows, alpha, mixture=joint, mixture_optima=optima)
+    if rank == joint.engine.size:
+        note = f"The mixture is identified: its Jacobian has full rank, {rank}."
+    else:
+        note = (
+            f"The mixture is not identified: its Jacobian has rank {rank} for {joint.engine.size} "
+            "parameters. The tests use the rank, and the priors settle the rest."
+        )
+    return replace(evidence, notes=[note])
+
+
+def _if_dense(tally: Tally, statistic: float, df: float, method: str) -> dict:
+    if suits_full_table(tally):
+        return chi_squared_row(statistic, df, method)
+    return withheld_row(statistic, df, "the table is too sparse for χ²")

@@ -1,0 +1,144 @@
+"""log Z(λ), the log of the sum over all patterns of P_first^(1 - λ) P_second^λ."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from numba import njit
+from scipy.special import log_expit, logsumexp
+
+from ..data.tally import Events, Space
+from ..models.geometric import mix
+from ..models.observed import draw_answers
+from ..models.ops import batch_log_prob
+from ..models.packing import pack
+
+type Grid = tuple[np.ndarray, np.ndarray]
+type Normaliser = Callable[[np.ndarray], np.ndarray]
+
+_ALWAYS_LISTED, _LISTED_IF_NEEDED = 10, 13
+_STEP = 0.25
+_OFFSETS = np.arange(-3, 5)
+
+
+def normaliser(
+    first: Grid, second: Grid, n_draws: int, rng: np.random.Generator
+) -> tuple[Normaliser, bool]:
+    """The cheapest way to log Z for these two grids, and whether it is exact."""
+    n_items = first[1].shape[1]
+    if n_items > _ALWAYS_LISTED:
+        if _has_sufficient_score(first) and len(second[0]) == 2:
+            return by_recursion(first, second), True
+        if _has_sufficient_score(second) and len(first[0]) == 2:
+            swapped = by_recursion(second, first)
+            return lambda lams: swapped(1 - lams), True
+    if n_items <= _LISTED_IF_NEEDED:
+        return by_enumeration(first, second), True
+    return by_importance(first, second, n_draws, rng), False
+
+
+def summed(first: np.ndarray, second: np.ndarray) -> Normaliser:
+    """log Z (λ, ...) from the two models' log probabilities of every cell (..., cell)."""
+
+    def log_z(lams: np.ndarray) -> np.ndarray:
+        log_weights = mix(first, second, lams.reshape(-1, *(1,) * first.ndim))
+        top = log_weights.max(axis=-1)
+        return top + np.log(np.exp(log_weights - top[..., None]).sum(axis=-1))
+
+    return log_z
+
+
+def by_enumeration(first: Grid, second: Grid) -> Normaliser:
+    packed = _all_patterns(first[1].shape[1])
+    return summed(batch_log_prob(*first, **packed), batch_log_prob(*second, **packed))
+
+
+def by_importance(first: Grid, second: Grid, n_draws: int, rng: np.random.Generator) -> Normaliser:
+    """Draw equally from both models, and use Z(0) = Z(1) = 1 to remove most of the noise."""
+    rows = np.vstack([draw_answers(*grid, n_draws // 2, rng) for grid in (first, second)])
+    packed = pack(Events(_space(rows.shape[1]), rows))
+    one, two = batch_log_prob(*first, **packed), batch_log_prob(*second, **packed)
+    proposal = np.logaddexp(one, two)
+    rough = summed(one - proposal, two - proposal)
+    at_first, at_second = rough(np.array([0.0, 1.0]))
+    return lambda lams: rough(lams) - mix(at_first, at_second, lams)
+
+
+def by_recursion(scored: Grid, classes: Grid) -> Normaliser:
+    """For a model whose total score s is sufficient, and one with two classes.
+
+    With t the sum of the between-class logit gaps of the right answers, the mixture's weight is
+    exp(η·u) times a function of (s, t), so only the joint law of s and t is needed.
+    """
+    (node_weights, logits), (class_weights, class_logits) = scored, classes
+    scores = np.arange(logits.shape[1] + 1)
+    easiness = logits[len(logits) // 2]
+    all_wrong = node_weights + log_expit(-logits).sum(axis=1)
+    by_score = logsumexp(all_wrong + np.outer(scores, logits[:, 0] - easiness[0]), axis=1)
+    low, high = class_weights + log_expit(-class_logits).sum(axis=1)
+    gaps = class_logits[1] - class_logits[0]
+    typical = np.median(gaps)
+
+    def at(lam: float) -> float:
+        step = _STEP / max(1.0, abs(lam))
+        tilts = mix(easiness, class_logits[0], lam)
+        log_mass, law, origin = _joint_law(tilts, (gaps - typical) / step)
+        t = (np.arange(law.shape[1]) - origin) * step + typical * scores[:, None]
+        with np.errstate(divide="ignore"):
+            terms = np.log(np.abs(law)) + lam * np.logaddexp(low, high + t)
+        terms += (log_mass + (1 - lam) * by_score)[:, None]
+        top = terms.max()
+        return float(top + np.log(np.sum(np.sign(law) * np.exp(terms - top))))
+
+    return lambda lams: np.array([at(lam) for lam in lams])
+
+
+def _joint_law(tilts: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """The log mass of each score, the law of t on a grid given the score, and where t is 0."""
+    whole = np.floor(shifts).astype(np.int64)
+    # Each shift falls between grid points, and is spread over eight by Lagrange's weights.
+    apart = _OFFSETS[:, None] - _OFFSETS
+    ratios = ((shifts - whole)[:, None, None] - _OFFSETS) / np.where(apart, apart, 1)
+    weights = np.where(apart, ratios, 1).prod(axis=2)
+    moves = whole[:, None] + _OFFSETS
+    origin = int(-np.minimum(moves[:, 0], 0).sum())
+    law = np.zeros((len(tilts) + 1, origin + np.maximum(moves[:, -1], 0).sum() + 1))
+    return _add_items(law, origin, tilts, moves, weights), law, origin
+
+
+@njit(cache=True)
+def _add_items(
+    law: np.ndarray, origin: int, tilts: np.ndarray, moves: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    log_mass = np.full(len(law), -np.inf)
+    log_mass[0], law[0, origin] = 0.0, 1.0
+    low, high = origin, origin + 1
+    for item in range(len(tilts)):
+        for score in range(item + 1, 0, -1):
+            if_right = log_mass[score - 1] + tilts[item]
+            total = np.logaddexp(log_mass[score], if_right)
+            stay, step = np.exp(log_mass[score] - total), np.exp(if_right - total)
+            log_mass[score] = total
+            row, below = law[score, low:high], law[score - 1, low:high]
+            for t in range(high - low):
+                row[t] *= stay
+            for at in range(moves.shape[1]):
+                row, weight = law[score, low + moves[item, at] :], step * weights[item, at]
+                for t in range(high - low):
+                    row[t] += weight * below[t]
+        low, high = low + min(moves[item, 0], 0), high + max(moves[item, -1], 0)
+    return log_mass
+
+
+def _has_sufficient_score(grid: Grid) -> bool:
+    """Whether moving between nodes shifts every item's logit equally."""
+    return bool(np.ptp(grid[1] - grid[1][0], axis=1).max() < 1e-9)
+
+
+def _space(n_items: int) -> Space:
+    return Space.from_items([str(item) for item in range(n_items)])
+
+
+@lru_cache(maxsize=16)
+def _all_patterns(n_items: int) -> dict[str, np.ndarray]:
+    return pack(_space(n_items).cells)

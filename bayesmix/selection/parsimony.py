@@ -1,0 +1,83 @@
+"""What the paper advises after "both" or "neither": parsimony, and prediction of new people."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy.special import ndtr
+
+from ..inference.goodness import n_parameters
+from ..inference.point import PointFit
+from .flow import Pair
+
+_VALUES_AT_ONCE = 10_000_000
+
+
+def information_criteria(fits: Pair[PointFit]) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {
+            "log_likelihood": [fit.log_likelihood for fit in fits],
+            "parameters": [n_parameters(fit.engine, fit.x) for fit in fits],
+        },
+        index=pd.Index([fit.model.name for fit in fits], name="model"),
+    )
+    deviance = -2 * table["log_likelihood"]
+    return table.assign(
+        aic=deviance + 2 * table["parameters"],
+        bic=deviance + np.log(fits[0].tally.n_people) * table["parameters"],
+    )
+
+
+def vuong_test(fits: Pair[PointFit]) -> dict[str, float]:
+    """Vuong's z, positive where the second model is closer to the truth, and its two-sided p."""
+    tally = fits[0].tally
+    ratio = fits[1].log_prob(tally.events) - fits[0].log_prob(tally.events)
+    mean = np.average(ratio, weights=tally.counts)
+    spread = np.sqrt(np.average((ratio - mean) ** 2, weights=tally.counts))
+    z = float(np.sqrt(tally.n_people) * mean / spread) if spread > 1e-12 else 0.0
+    return {"z": z, "p_value": float(2 * ndtr(-abs(z)))}
+
+
+def person_loo(fit: PointFit, x: np.ndarray) -> Any:
+    """PSIS-LOO that leaves out one person, from draws x (chain, draw, parameter).
+
+    People with the same answers have the same value, so ArviZ works on each pattern once.
+    """
+    import arviz_stats as azs
+
+    tally = fit.tally.occupied()
+    flat, batch = x.reshape(-1, x.shape[2]), max(2, _VALUES_AT_ONCE // x[..., 0].size)
+    parts = []
+    for rows in np.array_split(tally.events.rows, -(-len(tally.events) // batch)):
+        log_prob = fit.engine.surface(replace(tally.events, rows=rows))(flat)
+        groups = {
+            "posterior": xr.Dataset({"x": (("chain", "draw", "parameter"), x)}),
+            "log_likelihood": xr.Dataset(
+                {"answers": (("chain", "draw", "person"), log_prob.reshape(*x.shape[:2], -1))}
+            ),
+        }
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # The result's `warning` field says the same.
+            parts.append(azs.loo(xr.DataTree.from_dict(groups), pointwise=True))
+        parts[-1].lppd_i = np.log(np.exp(log_prob - log_prob[0]).mean(axis=0)) + log_prob[0]
+
+    def per_person(field: str) -> xr.DataArray:
+        values = np.concatenate([np.asarray(getattr(part, field)) for part in parts])
+        values = values[tally.person_rows()]
+        return xr.DataArray(values, coords={"person": np.arange(len(values))}, dims="person")
+
+    elpd = per_person("elpd_i")
+    return replace(
+        parts[0],
+        elpd=float(elpd.sum()),
+        se=float(np.sqrt(len(elpd) * elpd.var())),
+        p=float((per_person("lppd_i") - elpd).sum()),
+        n_data_points=len(elpd),
+        warning=any(part.warning for part in parts),
+        elpd_i=elpd,
+        pareto_k=per_person("pareto_k"),
+        log_weights=None,
+    )
