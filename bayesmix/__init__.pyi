@@ -8,3 +8,27 @@ from .errors import ConvergenceError as ConvergenceError
 from .errors import DataError as DataError
 
 __version__: str
+from .api.compare import compare as compare
+from .api.compare_result import Comparison as Comparison
+from .api.fit import fit as fit
+from .api.fit_result import Fit as Fit
+from .api.pi_star import compare_pi_star as compare_pi_star
+from .api.pi_star import pi_star as pi_star
+from .api.pi_star_result import PiStar as PiStar
+from .api.pi_star_result import PiStarComparison as PiStarComparison
+from .api.population import Population as Population
+from .api.population import simulate as simulate
+from .api.study import study as study
+from .api.study_result import Study as Study
+from .models.component import Component as Component
+from .models.geometric import GeometricMixture as GeometricMixture
+from .models.grid import GridModel as GridModel
+from .models.latent_class import LatentClass as LatentClass
+from .models.loglinear import Independence as Independence
+from .models.loglinear import LogLinear as LogLinear
+from .models.loglinear import QuasiIndependence as QuasiIndependence
+from .models.loglinear import QuasiUniformAssociation as QuasiUniformAssociation
+from .models.loglinear import UniformAssociation as UniformAssociation
+from .models.lsm import LSM as LSM
+from .models.rasch import Rasch as Rasch
+from .models.two_pl import TwoPL as TwoPL

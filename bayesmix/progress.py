@@ -18,7 +18,8 @@ class _Display:
     def __init__(self) -> None:
         self.console = Console(stderr=True)
         self.began = time.monotonic()
-        self.text = self.printed = ""
+        self.text = ""
+        self.printed: set[str] = set()
         self.bar: Progress | None = None
         self.notebook_line: object | None = None
 
@@ -30,9 +31,9 @@ class _Display:
             self._show_in_notebook(f"{text}… {detail}")
         elif self.console.is_terminal:
             self._show_in_terminal(f"{text} {detail}")
-        elif text != self.printed:
+        elif text not in self.printed:
             print(f"{text}...", file=sys.stderr)
-            self.printed = text
+            self.printed.add(text)
 
     def close(self) -> None:
         if self.bar:
@@ -63,9 +64,9 @@ _is_open: ContextVar[bool] = ContextVar("is_open", default=False)
 
 
 @contextmanager
-def showing(enabled: bool) -> Iterator[None]:
+def showing(enabled: bool, *, override: bool = False) -> Iterator[None]:
     """Open the display. The outermost call decides, so nested work shares one display."""
-    if _is_open.get():
+    if _is_open.get() and not override:
         yield
         return
     display = _Display() if enabled else None

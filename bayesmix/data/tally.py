@@ -97,13 +97,23 @@ class Tally:
         return float(np.atleast_2d(self.counts)[0].sum())
 
     @cached_property
-    def item_means(self) -> np.ndarray:
-        """The share right among those who answered, kept off 0 and 1."""
+    def item_totals(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each item, the number of people who got it right, and who answered it."""
         rows = self.events.rows
-        right = np.einsum("n,nm->m", self.counts, rows == 1)
-        answered: Any = self.n_people
+        answered = np.full(len(self.space.variables), self.n_people)
+        if self.events.blocks is not None:  # A block's score is shared among its items.
+            right = answered / 2
+            for block, total in zip(self.events.blocks, self.counts @ rows, strict=True):
+                right[list(block)] = total / len(block)
+            return right, answered
         if self.events.has_gaps:
             answered = np.einsum("n,nm->m", self.counts, rows != MISSING)
+        return np.einsum("n,nm->m", self.counts, rows == 1), answered
+
+    @property
+    def item_means(self) -> np.ndarray:
+        """The share right among those who answered, kept off 0 and 1."""
+        right, answered = self.item_totals
         return (right + 0.5) / (answered + 1)
 
     def with_counts(self, counts: np.ndarray) -> "Tally":
@@ -122,14 +132,18 @@ class Tally:
         """For each person, the position of their event."""
         return np.repeat(np.arange(len(self.events)), self.whole_counts("This"))
 
+    @property
+    def counts_people(self) -> bool:
+        """False for proportions and weights, which say nothing of the sample's size."""
+        return bool(np.abs(self.counts - np.rint(self.counts)).max() < 1e-6)
+
     def whole_counts(self, task: str) -> np.ndarray:
-        whole = np.rint(self.counts).astype(np.int64)
-        if not np.allclose(whole, self.counts, rtol=0, atol=1e-6):
+        if not self.counts_people:
             raise DataError(
                 f"{task} needs the number of people in each cell, and the table holds proportions "
                 "or weights. Give counts, or the sample size: read_table(..., n=500), or --n 500."
             )
-        return whole
+        return np.rint(self.counts).astype(np.int64)
 
 
 def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -171,6 +185,24 @@ def as_tally(data: Any) -> Tally:
     return tally_answers(Space.from_items(responses.items), responses.answers, responses.counts)
 
 
+def as_table(space: Space, counts: np.ndarray) -> Table:
+    """The labelled table with these values in its possible cells."""
+    impossible = np.isin(np.arange(math.prod(space.levels)), space.impossible)
+    return Table(labelled_cells(space, counts), impossible.reshape(space.levels))
+
+
+def labelled_cells(space: Space, values: np.ndarray) -> Any:
+    """A DataArray with a dimension for each variable, and 0 in any impossible cell."""
+    import xarray as xr
+
+    full = np.zeros(math.prod(space.levels))
+    full[np.ravel_multi_index(tuple(space.cells.rows.T), space.levels)] = values
+    coords = {
+        name: list(labels) for name, labels in zip(space.variables, space.labels, strict=True)
+    }
+    return xr.DataArray(full.reshape(space.levels), coords, space.variables)
+
+
 def gap_groups(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
     """Each distinct set of answered items, as a boolean row, and the set of each event."""
     answered = tally.events.rows != MISSING
@@ -180,11 +212,16 @@ def gap_groups(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
     return answered[first], group
 
 
-def random_parts(tally: Tally, sizes: Sequence[int], rng: np.random.Generator) -> np.ndarray:
-    """Counts (part, event) of a random division of the people into parts of these sizes."""
-    left, parts = tally.whole_counts("Splitting the sample"), []
-    method: Any = "count" if tally.n_people < 20 * len(left) else "marginals"
-    for size in sizes:
-        parts.append(rng.multivariate_hypergeometric(left, size, method=method))
-        left = left - parts[-1]
-    return np.array([*parts, left], dtype=float)
+def random_parts(
+    tally: Tally, sizes: Sequence[int], rng: np.random.Generator, n_divisions: int = 1
+) -> np.ndarray:
+    """Counts (division, part, event) of the people, dealt into these sizes and a remainder."""
+    counts = tally.whole_counts("Splitting the sample")
+    method: Any = "count" if tally.n_people < 20 * len(counts) else "marginals"
+    parts = np.zeros((n_divisions, len(sizes) + 1, len(counts)), np.int64)
+    parts[:, -1] = counts
+    for division in parts:
+        for at, size in enumerate(sizes):
+            division[at] = rng.multivariate_hypergeometric(division[-1], size, method=method)
+            division[-1] -= division[at]
+    return parts.astype(float)

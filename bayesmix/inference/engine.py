@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pymc as pm
+import xarray as xr
 from scipy.special import log_softmax
 
 from ..data.tally import Events, Space, Tally
@@ -91,6 +92,12 @@ class Engine:
         variables = [self.graph.model[name] for name in self.dims]
         arrays = self.graph.evaluate("values", lambda: variables, x, self.layout)
         return dict(zip(self.dims, arrays, strict=True))
+
+    def labelled(self, values: Arrays, leading: tuple[str, ...] = ()) -> xr.Dataset:
+        """Reported parameters with their dimensions named and labelled."""
+        used = {dim for dims in self.dims.values() for dim in dims}
+        coords = {dim: np.array(labels) for dim, labels in self.coords.items() if dim in used}
+        return xr.Dataset({n: ((*leading, *self.dims[n]), v) for n, v in values.items()}, coords)
 
     def log_prior(self, x: np.ndarray) -> np.ndarray:
         return self.graph.evaluate("prior", lambda: [self.graph.log_prior()], x, self.layout)[0]

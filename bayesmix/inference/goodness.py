@@ -89,7 +89,7 @@ def asymptotic_test(fit: PointFit) -> dict:
 def goodness_of_fit(fit: PointFit) -> pd.DataFrame:
     tally = fit.tally
     rows = {name: full_table_row(fit, name) for name in POWERS}
-    if not np.allclose(tally.counts, np.rint(tally.counts), rtol=0, atol=1e-6):
+    if not tally.counts_people:
         reason = "the table holds proportions or weights, not counts"
     elif tally.n_people < 2 * (free_cells(tally) + 1):
         reason = "the table is too sparse for χ²"

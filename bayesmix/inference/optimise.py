@@ -52,6 +52,7 @@ def climb(
     starts: np.ndarray,
     covariance: np.ndarray,
     tolerance: float,
+    max_steps: int | None = None,
 ) -> Optima:
     """As `maximise`, for a function that evaluates rows of x for the problems that it is told."""
     n_problems, size = starts.shape
@@ -60,7 +61,7 @@ def climb(
     inverse = np.array(np.broadcast_to(covariance, (n_problems, size, size)), order="C")
     status = np.zeros(n_problems, np.int64)
     running = np.arange(n_problems)
-    for _ in range(500 + 30 * size):
+    for _ in range(max_steps or 500 + 30 * size):
         found = evaluate(trial[running], running)
         _advance(running, found, x, best, trial, inverse, status, tolerance)
         running = np.flatnonzero(status == _RUNNING)

@@ -9,11 +9,11 @@ import numpy as np
 from ..data.tally import Events, Tally
 from ..errors import ConvergenceError
 from ..models.component import Arrays, Component
-from .engine import Engine
+from .engine import Engine, with_jacobian
 from .optimise import Optima, laplace_covariance, maximise
 
 TOLERANCE = 1e-8
-_REFIT_TOLERANCE = 1e-5
+_REFIT_TOLERANCE = 1e-4
 _SAME_VALUE = 1e-3
 
 
@@ -33,7 +33,7 @@ class PointFit:
 
     @property
     def starts_at_best(self) -> int:
-        return int(np.sum(self.start_values > np.nanmax(self.start_values) - _SAME_VALUE))
+        return count_at_best(self.start_values)
 
     @cached_property
     def values(self) -> Arrays:
@@ -49,6 +49,19 @@ class PointFit:
     @cached_property
     def covariance(self) -> np.ndarray:
         return laplace_covariance(self.engine.objectives(self.tally)[0], self.x, 1e-6)
+
+    @cached_property
+    def standard_errors(self) -> Arrays:
+        """From the curvature at the estimate, by the delta method."""
+
+        def flat_values(x: np.ndarray) -> np.ndarray:
+            return np.hstack([v.reshape(len(x), -1) for v in self.engine.values(x).values()])
+
+        slopes = with_jacobian(flat_values, self.x[None])[1][0]
+        errors = np.sqrt(np.sum(slopes * (self.covariance @ slopes), axis=0))
+        parts = np.split(errors, np.cumsum([value.size for value in self.values.values()])[:-1])
+        pairs = zip(self.values.items(), parts, strict=True)
+        return {name: part.reshape(value.shape) for (name, value), part in pairs}
 
     def log_prob(self, events: Events) -> np.ndarray:
         return self.engine.log_prob(self.x, events)
@@ -71,6 +84,10 @@ class PointFit:
     def _tame_covariance(self) -> np.ndarray:
         variances, axes = np.linalg.eigh(self.covariance)
         return (axes * np.minimum(variances, 3.0)) @ axes.T
+
+
+def count_at_best(start_values: np.ndarray) -> int:
+    return int(np.sum(start_values > np.nanmax(start_values) - _SAME_VALUE))
 
 
 def fit_point(

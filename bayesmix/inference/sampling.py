@@ -2,31 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import nutpie
 from arviz_stats.base import array_stats
-from nutpie.compiled_pyfunc import from_pyfunc
 
 from ..models.component import Arrays
 from ..progress import stage
 from .engine import Objective
-from .graph import GRADIENT, VALUE
+from .nuts import Effort, run_nuts
 
 MAX_R_HAT = 1.01
 MIN_ESS_PER_CHAIN = 100
 MAX_DIVERGENT_SHARE = 0.005
-
-
-@dataclass(frozen=True)
-class Effort:
-    """The settings of one attempt. Each kept draw is the last of `thin` iterations."""
-
-    tune: int
-    thin: int
-    target_accept: float
-    max_depth: int = 10
 
 
 @dataclass(frozen=True)
@@ -96,7 +83,7 @@ def sample(
         raise ValueError("Checking convergence takes at least 2 chains of 10 draws.")
     for attempt, effort in enumerate(efforts):
         stage(task, "(a longer run, as the last did not converge)" if attempt else "")
-        x, stats = _nuts(objective, starts, covariance, draws * effort.thin, effort, rng)
+        x, stats = run_nuts(objective, starts, covariance, draws * effort.thin, effort, rng)
         divergences, iterations = int(stats["diverging"].sum()), stats["diverging"].size
         is_last = attempt == len(efforts) - 1
         if divergences > MAX_DIVERGENT_SHARE * iterations and not is_last:
@@ -111,62 +98,3 @@ def sample(
         if diagnostics.reliable or draws < MIN_ESS_PER_CHAIN:
             break
     return Run(x, values, stats, diagnostics)
-
-
-def _nuts(
-    objective: Objective,
-    starts: np.ndarray,
-    covariance: np.ndarray,
-    draws: int,
-    effort: Effort,
-    rng: np.random.Generator,
-) -> tuple[np.ndarray, Arrays]:
-    """Sample in coordinates that `covariance` makes round, where tuning is short."""
-    function, data = objective
-    centre, root = starts[0], np.linalg.cholesky(covariance)
-    size, forward, backward = len(centre), root.dot, np.ascontiguousarray(root.T).dot
-
-    def log_density(z: np.ndarray) -> tuple[float, np.ndarray]:
-        found = function(centre + forward(z), *data)[0]
-        return found[VALUE], backward(found[GRADIENT])
-
-    origins = np.linalg.solve(root, (starts - centre).T).T
-    pending = list(origins)
-
-    def initial_point(seed: int) -> np.ndarray:
-        jitter = np.random.default_rng(seed).normal(size=size)
-        return (pending.pop() if pending else origins[0]) + jitter
-
-    model = from_pyfunc(
-        size,
-        lambda: log_density,
-        lambda *_: lambda z: {"z": z},
-        [np.dtype(float)],
-        [(size,)],
-        ["z"],
-        make_initial_point_fn=initial_point,
-    )
-    # Threads would only queue for the interpreter lock.
-    sampler: Any = nutpie.sample(
-        model,
-        draws=draws,
-        tune=effort.tune,
-        chains=len(starts),
-        cores=1,
-        seed=int(rng.integers(2**31)),
-        target_accept=effort.target_accept,
-        maxdepth=effort.max_depth,
-        save_warmup=False,
-        progress_bar=False,
-        blocking=False,
-    )
-    try:
-        trace = sampler.wait()
-    except KeyboardInterrupt:  # Left to itself, nutpie would return the unfinished chains.
-        sampler.cancel()
-        raise
-    found = trace["sample_stats"]
-    names = {"lp": "logp", "tree_depth": "depth"}
-    kept = ("diverging", "energy", "step_size", "n_steps", *names)
-    stats = {name: found[names.get(name, name)].values for name in kept}
-    return centre + trace["posterior"]["z"].values @ root.T, stats

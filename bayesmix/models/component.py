@@ -47,6 +47,8 @@ class Component:
     title: ClassVar[str] = ""
     #: What a DataFrame or a file is read as.
     reads: ClassVar[Literal["items", "table"]] = "items"
+    #: What people differ in: a standard normal ability, their class, or nothing.
+    latent: ClassVar[Literal["ability", "class"] | None] = None
     #: The variables to report; empty for all of them.
     reported: ClassVar[tuple[str, ...]] = ()
     #: The keys that `priors` may have; empty for no check.
@@ -158,6 +160,11 @@ class Component:
     def n_starts(self) -> int:
         return 10
 
+    @property
+    def holds_for_subsets(self) -> bool:
+        """Whether some of the items, on their own, follow this same model."""
+        return False
+
     def check(self, space: Space) -> None:
         """Raise a DataError if the model cannot describe such data."""
 
@@ -220,6 +227,14 @@ class Component:
     def challenger(self) -> "Component | None":
         """A model of another kind that must be ruled out before this one's story is believed."""
         return None
+
+    def class_names(self, n_classes: int) -> list[str]:
+        """What to call the classes, from the lowest mean success to the highest."""
+        return [f"class_{at + 1}" for at in range(n_classes)]
+
+    def item_extras(self, estimates: Arrays) -> Arrays:
+        """Further columns for the table of items."""
+        return {}
 
     def cautions(self, estimates: Arrays, space: Space, n_people: float) -> list[str]:
         """Sentences about estimates on a boundary."""

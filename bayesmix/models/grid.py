@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
 
 import pymc as pm
 import pytensor.tensor as pt
@@ -22,8 +21,7 @@ class GridModel(Component):
     To bring your own, subclass this and write `parameters` and `latent_grid`.
     """
 
-    #: What the nodes are: points on a standard normal ability scale, or classes.
-    latent: ClassVar[Literal["ability", "class"]] = "ability"
+    latent = "ability"
 
     def latent_grid(self, params: Tensors) -> tuple[Tensor, Tensor]:
         """Each node's log weight, which need not be normalised, and its logit for each item."""
@@ -34,6 +32,11 @@ class GridModel(Component):
         """Nodes and log weights for a standard normal ability, fine enough for these item slopes."""
         nodes = AbilityNodes()(pt.sum(slopes**2))
         return nodes, -(nodes**2) / 2
+
+    @property
+    def holds_for_subsets(self) -> bool:
+        # A user's priors may be written for each item.
+        return self.size_free and not any(prior.ndim for prior in self.own_priors.values())
 
     def check(self, space: Space) -> None:
         if not space.is_binary:

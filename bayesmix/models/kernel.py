@@ -15,18 +15,18 @@ KERNEL_VERSION = 1
 
 ITEM, BLOCK, PLACE, GAP = range(4)
 _UNDERFLOW = 1e-250
-_ABILITY_RANGE = 6.0
+ABILITY_RANGE = 6.0
 _MAX_HALF_NODES = 250
 
 
 @njit(cache=True, error_model="numpy")
 def ability_nodes(sum_of_squared_slopes: float) -> np.ndarray:
     """Even nodes, closer than the narrowest posterior of ability that the slopes allow."""
-    needed = _ABILITY_RANGE * np.sqrt(1 + sum_of_squared_slopes / 4) / 0.9
+    needed = ABILITY_RANGE * np.sqrt(1 + sum_of_squared_slopes / 4) / 0.9
     half = int(needed) + 1 if needed < _MAX_HALF_NODES else _MAX_HALF_NODES
     nodes = np.empty(2 * half + 1)
     for q in range(2 * half + 1):
-        nodes[q] = (q - half) * _ABILITY_RANGE / half
+        nodes[q] = (q - half) * ABILITY_RANGE / half
     return nodes
 
 

@@ -73,6 +73,12 @@ class LSM(ClassModel):
         # Unlike Rasch, the LSM frees each item's slope, and may win for that alone.
         return TwoPL(priors="flat" if self.is_flat else None)
 
+    def class_names(self, n_classes: int) -> list[str]:
+        return ["nonmaster", "master"]
+
+    def item_extras(self, estimates: Arrays) -> Arrays:
+        return {"guess": estimates["p_nonmaster"], "slip": 1 - estimates["p_master"]}
+
     def profiles(self, estimates: Arrays) -> tuple[np.ndarray, np.ndarray]:
         share = estimates["master_share"]
         success = np.stack([estimates["p_nonmaster"], estimates["p_master"]])

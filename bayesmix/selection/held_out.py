@@ -19,32 +19,37 @@ _MAX_BOOKLETS = 24
 
 
 @dataclass(frozen=True)
-class Curve:
-    """The mean log-likelihood over some splits. If not exact, its normaliser was simulated."""
+class Curves:
+    """Log-likelihoods (round, λ), each a mean over splits. If not exact, Z was simulated."""
 
     at: Callable[[np.ndarray], np.ndarray]
     is_exact: bool
 
 
-def held_out_curve(
-    fits: Pair[PointFit], estimates: Pair[np.ndarray], held_out: Tally, rng: np.random.Generator
-) -> Curve:
-    """`estimates` has a row for each split, as has `held_out.counts`."""
+def held_out_curves(
+    fits: Pair[PointFit],
+    estimates: Pair[np.ndarray],
+    held_out: Tally,
+    rng: np.random.Generator,
+    n_rounds: int = 1,
+) -> Curves:
+    """`estimates` has a row for each split, as has `held_out.counts`, round after round."""
     counts = np.atleast_2d(held_out.counts)
     pairs = list(zip(fits, estimates, strict=True))
-    first, second = (np.sum(counts * f.engine.surface(held_out.events)(x)) for f, x in pairs)
+    first, second = (np.sum(counts * f.engine.surface(held_out.events)(x), 1) for f, x in pairs)
     if is_listable(held_out):
-        cells = held_out.space.cells
-        log_z = summed(*(fit.engine.surface(cells)(x) for fit, x in pairs))
-        terms, is_exact = [(counts.sum(axis=1), log_z)], True
+        log_z = summed(*(fit.engine.surface(held_out.space.cells)(x) for fit, x in pairs))
+        terms, is_exact = [(slice(None), counts.sum(axis=1), log_z)], True
     else:
         terms, is_exact = _grid_terms([fit.engine.grid(x) for fit, x in pairs], held_out, rng)
 
     def at(lams: np.ndarray) -> np.ndarray:
-        penalty = sum(np.dot(log_z(lams), people) for people, log_z in terms)
-        return (mix(first, second, lams) - penalty) / len(counts)
+        by_split = mix(first, second, lams[:, None])
+        for split, people, log_z in terms:
+            by_split[:, split] -= people * log_z(lams)
+        return by_split.reshape(len(lams), n_rounds, -1).mean(axis=2).T
 
-    return Curve(at, is_exact)
+    return Curves(at, is_exact)
 
 
 def _grid_terms(grids: list, held_out: Tally, rng: np.random.Generator) -> tuple[list, bool]:
@@ -59,7 +64,7 @@ def _grid_terms(grids: list, held_out: Tally, rng: np.random.Generator) -> tuple
         for mask, weight in zip(masks[people > 0], people[people > 0], strict=True):
             one, two = ((weights[split], logits[split][:, mask]) for weights, logits in grids)
             log_z, exact = normaliser(one, two, int(np.clip(weight, 4000, 40_000)), rng)
-            terms.append((weight, log_z))
+            terms.append((split, weight, log_z))
             is_exact &= exact
     return terms, is_exact
 
@@ -72,14 +77,14 @@ def _representatives(masks: np.ndarray, people: np.ndarray, rng: np.random.Gener
     return np.bincount(chosen, minlength=len(masks)) * people.sum() / _MASKS_PER_SPLIT
 
 
-def split_curves(fits: Pair[PointFit], n_rounds: int, rng: np.random.Generator) -> list[Curve]:
+def split_curves(fits: Pair[PointFit], n_rounds: int, rng: np.random.Generator) -> list[Curves]:
     """A curve for each round of five 60:40 splits, in which everyone is held out twice.
 
     That balance removes most of the noise of splitting at random.
     """
     tally = fits[0].tally
     sizes = np.diff(np.rint(np.linspace(0, tally.n_people, N_FOLDS + 1)).astype(int))[:-1]
-    folds = np.array([random_parts(tally, list(sizes), rng) for _ in range(n_rounds)])
+    folds = random_parts(tally, list(sizes), rng, n_rounds)
     held_out = folds + np.roll(folds, 1, axis=1)
     training = tally.with_counts(tally.counts - held_out.reshape(n_rounds * N_FOLDS, -1))
     first, second = (fit.refit([training]) for fit in fits)
@@ -87,7 +92,15 @@ def split_curves(fits: Pair[PointFit], n_rounds: int, rng: np.random.Generator) 
     if not usable.any():
         raise ConvergenceError("The models could not be refitted to parts of the sample.")
     one, two = (optima.x.reshape(n_rounds, N_FOLDS, -1) for optima in (first, second))
+    rounds = np.flatnonzero(usable)
+    # Where Z is dear, rounds stay apart, so that one alone can scout for the range of λ.
     return [
-        held_out_curve(fits, (one[at], two[at]), tally.with_counts(held_out[at]), rng)
-        for at in np.flatnonzero(usable)
+        held_out_curves(
+            fits,
+            (np.vstack(one[group]), np.vstack(two[group])),
+            tally.with_counts(np.vstack(held_out[group])),
+            rng,
+            len(group),
+        )
+        for group in ([rounds] if is_listable(tally) else rounds[:, None])
     ]

@@ -17,7 +17,7 @@ from ..inference.point import PointFit
 from ..inference.simulate import is_listable
 from ..progress import stage
 from .flow import Pair
-from .held_out import N_FOLDS, Curve, held_out_curve, split_curves
+from .held_out import N_FOLDS, Curves, held_out_curves, split_curves
 
 type LogDensity = Callable[[np.ndarray], np.ndarray]
 
@@ -64,7 +64,7 @@ def split_posterior(fits: Pair[PointFit], prior: Any, rng: np.random.Generator) 
     """The posterior from the mean held-out likelihood over random splits of one sample."""
     tally = fits[0].tally
     answers = len(tally.events) * len(tally.space.variables)
-    first, limit = (8, 160) if is_listable(tally) else (3, int(np.clip(1e6 // answers, 3, 24)))
+    first, limit = (16, 128) if is_listable(tally) else (3, int(np.clip(1e6 // answers, 3, 24)))
     return _posterior(lambda n: split_curves(fits, n, rng), first, limit, N_FOLDS, tally, prior)
 
 
@@ -73,29 +73,29 @@ def holdout_posterior(
 ) -> LamPosterior:
     """The posterior from a second sample. Any simulated normaliser is drawn until it settles."""
 
-    def curves(n_curves: int) -> list[Curve]:
+    def curves(n_curves: int) -> list[Curves]:
         estimates = fits[0].x[None], fits[1].x[None]
-        return [held_out_curve(fits, estimates, holdout, rng) for _ in range(n_curves)]
+        return [held_out_curves(fits, estimates, holdout, rng) for _ in range(n_curves)]
 
     limit = 1 if curves(1)[0].is_exact else 160
     return _posterior(curves, min(limit, 20), limit, 0, holdout, prior)
 
 
 def _posterior(
-    more_curves: Callable[[int], list[Curve]],
+    more_curves: Callable[[int], list[Curves]],
     first: int,
     limit: int,
-    splits_per_curve: int,
+    splits_per_round: int,
     tally: Tally,
     prior: Any,
 ) -> LamPosterior:
     stage("Estimating λ on held-out people")
     log_prior = _log_density(prior)
-    n_nodes = 33 if is_listable(tally) else 9
+    n_nodes = 21 if is_listable(tally) else 9
     curves = more_curves(first)
-    scouts = curves if is_listable(tally) else curves[:1]
+    scouts = curves[:1]
     nodes = np.linspace(*_span(_mean_of(scouts), log_prior), n_nodes)
-    values = [curve.at(nodes) for curve in curves]
+    values = _stacked(curves, nodes)
     while True:
         lams = np.linspace(nodes[0], nodes[-1], _GRID_POINTS)
         splines = CubicSpline(nodes, values, axis=1)
@@ -104,16 +104,16 @@ def _posterior(
         if _reaches_edge(log_posterior, _DROP / 2).any() and scouts is not curves:
             scouts = curves
             nodes = np.linspace(*_span(_mean_of(curves), log_prior), n_nodes)
-            values = [curve.at(nodes) for curve in curves]
+            values = _stacked(curves, nodes)
             continue
         sd = LamPosterior(lams, log_likelihood, log_prior(lams), 0, 0, 0, 0).sd
         slopes = splines(lams[log_posterior.argmax()], 1)
         error = sd**2 * np.std(slopes, ddof=1) / np.sqrt(len(slopes)) if len(slopes) > 1 else 0.0
-        if error < min(_MC_ERROR, 0.15 * sd) or len(curves) >= limit:
+        if error < min(_MC_ERROR, 0.15 * sd) or len(values) >= limit:
             break
-        added = more_curves(min(len(curves), limit - len(curves)))
+        added = more_curves(min(len(values), limit - len(values)))
         curves = curves + added
-        values += [curve.at(nodes) for curve in added]
+        values = np.vstack([values, _stacked(added, nodes)])
 
     mean = np.mean(values, axis=0)
     if log_likelihood.argmax() in (0, _GRID_POINTS - 1):  # The prior held λ back from its maximum.
@@ -122,7 +122,7 @@ def _posterior(
     spline = CubicSpline(nodes, mean)
     candidates = np.append(spline.derivative().roots(extrapolate=False), nodes[[0, -1]])
     best = candidates[np.nanargmax(spline(candidates))]
-    n_splits = max(1, splits_per_curve * len(curves))
+    n_splits = max(1, splits_per_round * len(values))
     return LamPosterior(
         lams,
         log_likelihood,
@@ -134,8 +134,12 @@ def _posterior(
     )
 
 
-def _mean_of(curves: Sequence[Curve]) -> LogDensity:
-    return lambda lams: np.mean([curve.at(lams) for curve in curves], axis=0)
+def _mean_of(curves: Sequence[Curves]) -> LogDensity:
+    return lambda lams: _stacked(curves, lams).mean(axis=0)
+
+
+def _stacked(curves: Sequence[Curves], lams: np.ndarray) -> np.ndarray:
+    return np.vstack([some.at(lams) for some in curves])
 
 
 def _span(log_likelihood: LogDensity, log_prior: LogDensity) -> tuple[float, float]:

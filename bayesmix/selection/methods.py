@@ -95,7 +95,7 @@ def gather_evidence(
 ) -> Evidence:
     check_feasible(tally, mixture, method)
     if method == "two-stage" and holdout is None:
-        halves = random_parts(tally, [round(tally.n_people / 2)], rng)
+        halves = random_parts(tally, [round(tally.n_people / 2)], rng)[0]
         tally, holdout = (tally.with_counts(half).occupied() for half in halves)
     stage("Fitting both models")
     fits = fit_point(mixture.first, tally, rng), fit_point(mixture.second, tally, rng)

@@ -41,14 +41,15 @@ def vuong_test(fits: Pair[PointFit]) -> dict[str, float]:
     return {"z": z, "p_value": float(2 * ndtr(-abs(z)))}
 
 
-def person_loo(fit: PointFit, x: np.ndarray) -> Any:
+def person_loo(fit: PointFit, x: np.ndarray, order: np.ndarray, people: np.ndarray) -> Any:
     """PSIS-LOO that leaves out one person, from draws x (chain, draw, parameter).
 
-    People with the same answers have the same value, so ArviZ works on each pattern once.
+    `order` gives each person's event. People with the same answers have the same value, so ArviZ
+    works on each pattern once.
     """
     import arviz_stats as azs
 
-    tally = fit.tally.occupied()
+    tally = fit.tally
     flat, batch = x.reshape(-1, x.shape[2]), max(2, _VALUES_AT_ONCE // x[..., 0].size)
     parts = []
     for rows in np.array_split(tally.events.rows, -(-len(tally.events) // batch)):
@@ -66,8 +67,7 @@ def person_loo(fit: PointFit, x: np.ndarray) -> Any:
 
     def per_person(field: str) -> xr.DataArray:
         values = np.concatenate([np.asarray(getattr(part, field)) for part in parts])
-        values = values[tally.person_rows()]
-        return xr.DataArray(values, coords={"person": np.arange(len(values))}, dims="person")
+        return xr.DataArray(values[order], coords={"person": people}, dims="person")
 
     elpd = per_person("elpd_i")
     return replace(

@@ -1,0 +1,177 @@
+"""The main job: which of two models describes the data?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data.categories import Categories, parse_blocks
+from ..data.responses import Responses
+from ..data.tally import Tally, as_tally
+from ..errors import DataError
+from ..inference.point import fit_point
+from ..models.component import Component
+from ..models.geometric import GeometricMixture
+from ..selection.lam import split_posterior
+from ..selection.methods import Evidence, challenge, gather_evidence
+from ..selection.parsimony import information_criteria, vuong_test
+from .compare_draws import draw_posteriors
+from .compare_result import Comparison
+from .draws import PI_STAR_DRAWS
+from .fit_result import Fit
+from .inputs import (
+    MIN_ITEMS_TO_COMPARE,
+    MIN_PEOPLE,
+    Data,
+    Seed,
+    check_share,
+    read_for,
+    same_items,
+    settle_seed,
+    working,
+)
+
+_PACKAGES = ("bayesmix", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy", "scipy")
+
+
+def compare(
+    data: Any,
+    *,
+    models: Sequence[Component] | None = None,
+    method: str | None = None,
+    holdout: Any = None,
+    alpha: float = 0.05,
+    categories: Categories = "auto",
+    posterior: bool = True,
+    lam_prior: Any = None,
+    ci_prob: float = 0.95,
+    draws: int = PI_STAR_DRAWS,
+    chains: int = 4,
+    random_seed: Seed = None,
+    progressbar: bool = True,
+) -> Comparison:
+    """Decide between two models by Alvord and Macready's flow, with intervals for λ and π*.
+
+    Parameters
+    ----------
+    data
+        Answers or a count table: anything that `read_responses` or `read_table` takes.
+    models
+        The two models; ``(Rasch(), LSM())`` by default. λ is 0 at the first and 1 at the second.
+    method
+        ``"bootstrap"`` (the default), or one of the paper's routes: ``"two-stage"``, ``"joint"`` or
+        ``"alternating"``.
+    holdout
+        A second sample, for the two-stage method, which otherwise splits the data in half.
+    alpha
+        The level of each test. A fit is acceptable if p > alpha.
+    categories
+        ``"patterns"``, ``"scores"``, or lists of items whose scores are cross-classified, for π* and
+        the bootstrap's tests. ``"auto"`` tests on patterns, and chooses a table for π*.
+    posterior
+        False gives the verdict without sampling.
+    lam_prior
+        An unnamed PyMC distribution, instead of Normal(0.5, 1).
+    draws, chains
+        The size of the posterior sample.
+    random_seed
+        The same seed gives the same result. Without one, the seed drawn is kept in ``settings``.
+
+    Examples
+    --------
+    >>> import bayesmix as bm
+    >>> result = bm.compare(bm.datasets.load("stouffer_toby"), posterior=False, random_seed=1)
+    >>> result.tests.index.names
+    FrozenList(['kind', 'model'])
+    """
+    method = method or ("bootstrap" if holdout is None else "two-stage")
+    if holdout is not None and method != "two-stage":
+        raise ValueError(f'A holdout is for method="two-stage", not {method!r}.')
+    if models is not None and (isinstance(models, Component) or len(models) != 2):
+        raise ValueError("models must be two models, such as (bm.Rasch(), bm.LSM()).")
+    check_share("alpha", alpha, low=0.0009)
+    check_share("ci_prob", ci_prob)
+    priors = None if lam_prior is None else {"lam": lam_prior}
+    data = read_for(data, models or (), MIN_ITEMS_TO_COMPARE)
+    mixture = GeometricMixture(*(models or ()), priors=priors)
+    tally, seed = as_tally(data), settle_seed(random_seed)
+    second = None if holdout is None else _holdout(holdout, tally, mixture)
+    blocks = parse_blocks(categories, tally.space)
+    # Separate streams keep the verdict the same with and without the posterior.
+    tests_rng, lam_rng, draws_rng = np.random.default_rng(seed).spawn(3)
+
+    with working(progressbar):
+        evidence = gather_evidence(
+            tally, mixture, method=method, alpha=alpha, rng=tests_rng, holdout=second, blocks=blocks
+        )
+        challenged = challenge(evidence, tests_rng)
+        if method == "bootstrap":
+            evidence = replace(evidence, lam=_split_lam(evidence, mixture, lam_rng))
+        first, other = evidence.fits
+        if first.tally is not tally:
+            evidence.notes.append(
+                f"The tests rest on fits to a random half, {first.tally.n_people:,.0f} people. "
+                "The estimates, scores and π* use everyone."
+            )
+            first, other = (fit_point(part, tally, lam_rng) for part in mixture.parts)
+        result = Comparison(
+            verdict=evidence.decision.verdict,
+            path=evidence.decision.path,
+            tests=evidence.tests,
+            borderline=evidence.is_borderline,
+            challenge=challenged,
+            fits={fit.model.name: Fit.of(fit, data) for fit in (first, other)},
+            mixture=evidence.mixture and Fit.of(evidence.mixture, data),
+            parsimony=information_criteria((first, other)),
+            vuong=vuong_test((first, other)),
+            notes=tuple(evidence.notes),
+            settings={
+                "method": method,
+                "alpha": alpha,
+                "ci_prob": ci_prob,
+                "seed": seed,
+                "holdout_people": None if second is None else round(second.n_people),
+                "versions": {name: version(name) for name in _PACKAGES},
+            }
+            | ({"lam_splits": evidence.lam.n_splits} if evidence.lam else {}),
+            **_lam_fields(evidence),
+        )
+        if not posterior:
+            return result
+        return draw_posteriors(result, evidence, mixture, blocks, draws, chains, draws_rng)
+
+
+def _split_lam(evidence: Evidence, mixture: GeometricMixture, rng: np.random.Generator) -> Any:
+    # A boundary fit to part of the sample can call a held-out pattern impossible.
+    first, second = (
+        fit_point(fit.model.with_proper_priors(), fit.tally, rng) if fit.model.is_flat else fit
+        for fit in evidence.fits
+    )
+    return split_posterior((first, second), mixture.lam_prior(), rng)
+
+
+def _lam_fields(evidence: Evidence) -> dict:
+    lam = evidence.lam
+    if lam is None:
+        assert evidence.mixture is not None
+        return {"lam": float(evidence.mixture.values["lam"]), "lam_curve": None}
+    columns = {"log_likelihood": lam.log_likelihood - lam.maximum, "posterior": lam.density}
+    return {"lam": lam.estimate, "lam_curve": pd.DataFrame(columns, pd.Index(lam.lams, name="lam"))}
+
+
+def _holdout(holdout: Any, first: Tally, mixture: GeometricMixture) -> Tally:
+    data: Data
+    if first.space.of_items:
+        data = same_items(holdout, first.space.variables, "The holdout")
+    else:
+        data = read_for(holdout, mixture.parts)
+    if isinstance(data, Responses):
+        data.require(1, MIN_PEOPLE)
+    second = as_tally(data)
+    if second.space != first.space:
+        raise DataError("The holdout must have the same variables and categories as the data.")
+    second.whole_counts("A test of fit")
+    return second

@@ -1,0 +1,85 @@
+"""The posteriors of a comparison, λ and each model's π*, gathered in one DataTree."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pymc as pm
+import xarray as xr
+from pymc.distributions.shape_utils import change_dist_size
+
+from ..data.tally import Blocks
+from ..errors import DataError
+from ..inference.posterior import draws_dataset, observed_group, sample_parameters
+from ..inference.sampling import Run, diagnose
+from ..misfit.choose import choose_problem
+from ..misfit.posterior import sample_index
+from ..models.geometric import GeometricMixture
+from ..selection.methods import Evidence
+from .compare_result import Comparison
+from .draws import diagnostics_table
+from .fit_draws import labelled_people, people_of
+from .pi_star_result import PiStar
+
+
+def draw_posteriors(
+    result: Comparison,
+    evidence: Evidence,
+    mixture: GeometricMixture,
+    blocks: Blocks | None,
+    draws: int,
+    chains: int,
+    rng: np.random.Generator,
+) -> Comparison:
+    runs: dict[str, Run] = {}
+    if evidence.lam is not None:
+        lam = evidence.lam.draw(chains, draws, rng)
+        checks = {"lam": diagnose({"lam": lam})}
+    else:
+        assert evidence.mixture is not None
+        options = {"draws": draws, "chains": chains, "rng": rng, "optima": evidence.mixture_optima}
+        runs["lam"] = sample_parameters(evidence.mixture, **options)  # type: ignore[arg-type]
+        lam, checks = runs["lam"].values["lam"], {}
+
+    indices, notes = {}, list(result.notes)
+    for name, fit in result.fits.items():
+        try:
+            choice = choose_problem(fit.point.model, fit.point.tally, blocks, rng)
+        except DataError as error:
+            notes.append(f"There is no π* for {fit.label}. {error}")
+            continue
+        indices[name] = PiStar.of(choice, fit.data)
+        runs[f"pi_star[{name}]"] = sample_index(choice.problem, draws=draws, chains=chains, rng=rng)
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            indices[name].keep(runs[f"pi_star[{name}]"])  # The summary reports any failure.
+    checks |= {name: run.diagnostics for name, run in runs.items()}
+
+    posterior = draws_dataset({"lam": lam})
+    for variable in ("pi_star", "pi_weight") if indices else ():
+        by_model = [index.memo["idata"]["posterior"][variable] for index in indices.values()]
+        stacked = xr.concat(by_model, "model", combine_attrs="drop").transpose(..., "model")
+        posterior[variable] = stacked.assign_coords(model=list(indices))
+    posterior.attrs = {
+        "reliable": int(all(check.reliable for check in checks.values())),
+        "problem": "; ".join(f"{name}: {c.problem}" for name, c in checks.items() if c.problem),
+        "lower_bounds": ", ".join(name for name, index in indices.items() if index.is_bound),
+    }
+    diverging = np.zeros(lam.shape, bool)
+    for run in runs.values():
+        diverging |= run.sample_stats["diverging"]
+    fit = next(iter(result.fits.values()))
+    order, people = people_of(fit.point, fit.data)
+    groups = {
+        "posterior": posterior,
+        "sample_stats": draws_dataset({"diverging": diverging}),
+        "prior": draws_dataset({"lam": _prior_draws(mixture, lam.size, rng)[None]}),
+        "observed_data": labelled_people(observed_group(fit.point.tally, order), people),
+    }
+    idata, table = xr.DataTree.from_dict(groups), diagnostics_table(checks)
+    return replace(result, idata=idata, pi_star=indices, diagnostics=table, notes=tuple(notes))
+
+
+def _prior_draws(mixture: GeometricMixture, size: int, rng: np.random.Generator) -> np.ndarray:
+    return pm.draw(
+        change_dist_size(mixture.lam_prior(), size), random_seed=rng, mode="FAST_COMPILE"
+    )

@@ -1,0 +1,113 @@
+"""A fit's posterior as a DataTree, with people in the user's own order and under their IDs."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pymc as pm
+import xarray as xr
+
+from ..data.responses import MISSING, Responses
+from ..data.tally import distinct_rows
+from ..errors import ConvergenceError, DataError
+from ..inference.point import PointFit
+from ..inference.posterior import (
+    SAMPLE_DIMS,
+    checked,
+    draws_dataset,
+    observed_group,
+    predictive_group,
+    sample_parameters,
+    with_draw_coords,
+)
+from ..selection.parsimony import person_loo
+from .inputs import Data
+
+_STORED_BY_DEFAULT = 12_500_000
+_MAX_PREDICTED_ANSWERS = 1_000_000_000
+
+
+def posterior_tree(
+    fit: PointFit,
+    data: Data,
+    draws: int,
+    chains: int,
+    log_likelihood: bool | None,
+    rng: np.random.Generator,
+) -> xr.DataTree:
+    run = sample_parameters(fit, draws=draws, chains=chains, rng=rng)
+    order, people = people_of(fit, data)
+    flat = run.x.reshape(chains * draws, -1)
+    groups = {
+        "posterior": with_draw_coords(fit.engine.labelled(run.values, SAMPLE_DIMS)),
+        "sample_stats": draws_dataset(run.sample_stats),
+        "unconstrained_posterior": draws_dataset({"x": (("parameter",), run.x)}),
+        "log_prior": draws_dataset({"parameters": fit.engine.log_prior(flat).reshape(chains, -1)}),
+        "observed_data": labelled_people(observed_group(fit.tally, order), people),
+    }
+    if log_likelihood or (log_likelihood is None and len(flat) * len(order) <= _STORED_BY_DEFAULT):
+        each = fit.engine.surface(fit.tally.events)(flat).take(order, axis=1)
+        name = "answers" if fit.tally.space.of_items else "counts"
+        variables = {name: (("person",), each.reshape(chains, draws, -1))}
+        groups["log_likelihood"] = draws_dataset(variables, {"person": people})
+    return checked(xr.DataTree.from_dict(groups), run.diagnostics, fit.model.label)
+
+
+def add_predictive(
+    fit: PointFit, data: Data, idata: xr.DataTree, draws: int, rng: np.random.Generator
+) -> xr.DataTree:
+    x, (order, people) = _draws_of(fit, idata), people_of(fit, data)
+    if fit.tally.space.of_items and draws * fit.tally.item_totals[1].sum() > _MAX_PREDICTED_ANSWERS:
+        raise DataError("So many predictive draws would need gigabytes. Lower draws=.")
+    kept = np.unique(np.linspace(0, x.shape[1] - 1, max(1, draws // len(x))).astype(int))
+    predicted = predictive_group(fit, x[:, kept], order, rng).assign_coords(draw=kept)
+    built = fit.model.with_proper_priors().build(fit.tally, weighted=True)
+    from_prior = pm.draw(built.free_RVs, x[..., 0].size, random_seed=rng, mode="FAST_COMPILE")
+    named = dict(zip(fit.engine.graph.free, from_prior, strict=True))
+    prior_x = fit.engine.graph.unconstrain(named, fit.engine.layout, x[..., 0].size)
+    values = {name: value[None] for name, value in fit.engine.values(prior_x).items()}
+    extended = idata.copy()
+    extended["prior"] = with_draw_coords(fit.engine.labelled(values, SAMPLE_DIMS))
+    before = predictive_group(fit, prior_x[None, :draws], order, rng)
+    extended["prior_predictive"] = labelled_people(before, people)
+    extended["posterior_predictive"] = labelled_people(predicted, people)
+    return extended
+
+
+def loo_of(fit: PointFit, data: Data, idata: xr.DataTree) -> Any:
+    x = _draws_of(fit, idata)
+    if not idata["posterior"].attrs.get("reliable", 1):
+        raise ConvergenceError(
+            f"The posterior of {fit.model.label} is unreliable, so its LOO would be too: "
+            f"{idata['posterior'].attrs['problem']}. Sample it with more draws or firmer priors."
+        )
+    return person_loo(fit, x, *people_of(fit, data))
+
+
+def _draws_of(fit: PointFit, idata: xr.DataTree) -> np.ndarray:
+    group = idata.children.get("unconstrained_posterior")
+    if group is None or "x" not in group or group.sizes["parameter"] != len(fit.x):
+        raise ValueError("Give the DataTree that this fit's own sample() returned.")
+    return group["x"].values
+
+
+def people_of(fit: PointFit, data: Data) -> tuple[np.ndarray, np.ndarray]:
+    """Each person's event in the tally, and their label: the user's ID if it names one person."""
+    if not isinstance(data, Responses):
+        order = fit.tally.person_rows()
+        return order, np.arange(len(order))
+    used = (data.counts > 0) & (data.answers.max(axis=1) > MISSING)
+    rows = fit.tally.events.rows
+    group = distinct_rows(np.vstack([rows, data.answers[used]]))[1]
+    event_of_group = np.argsort(group[: len(rows)])
+    order = np.repeat(event_of_group[group[len(rows) :]], data.counts[used])
+    ids = data.ids[used]
+    if len(ids) != len(order) or not ids.is_unique:
+        return order, np.arange(len(order))
+    return order, ids.to_numpy() if pd.api.types.is_integer_dtype(ids) else np.array(
+        list(map(str, ids))
+    )
+
+
+def labelled_people(group: xr.Dataset, people: np.ndarray) -> xr.Dataset:
+    return group.assign_coords(person=people) if "person" in group.dims else group

@@ -1,0 +1,88 @@
+"""Checks on what users pass in. They run before anything heavy is imported or compiled."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from ..data.read_responses import read_responses
+from ..data.read_table import read_table
+from ..data.responses import Responses
+from ..data.table import Table
+from ..errors import DataError
+from ..progress import showing
+
+if TYPE_CHECKING:
+    from ..models.component import Component
+
+type Data = Responses | Table
+type Seed = int | np.random.Generator | None
+
+MIN_PEOPLE = 10
+MIN_ITEMS_TO_FIT, MIN_ITEMS_TO_COMPARE = 3, 4
+
+
+def read_for(data: Any, models: Sequence["Component"], min_items: int = MIN_ITEMS_TO_FIT) -> Data:
+    """Read `data` as these models expect it, and set aside items that tell nothing."""
+    for model in models:
+        if isinstance(model, type) or not hasattr(model, "graph_key"):
+            raise TypeError(f"Give a model such as bm.Rasch(), with its brackets, not {model!r}.")
+    wants_table = bool(models) and all(model.reads == "table" for model in models)
+    is_labelled_array = hasattr(data, "dims")
+    if isinstance(data, Table) or (
+        not isinstance(data, Responses) and (wants_table or is_labelled_array)
+    ):
+        return read_table(data)
+    return usable_responses(read_responses(data), 2 if wants_table else min_items)
+
+
+def usable_responses(responses: Responses, min_items: int) -> Responses:
+    informative = responses.informative()
+    informative.require(min_items, MIN_PEOPLE)
+    return informative
+
+
+def same_items(data: Any, items: Sequence[str], role: str) -> Responses:
+    """Other people's answers, with the items in the order that was fitted."""
+    responses = read_responses(data)
+    if absent := [item for item in items if item not in responses.items]:
+        raise DataError(
+            f"{role} lacks the items {', '.join(absent)}. Give the columns the same names as in "
+            "the fitted data; an item that nobody was asked can be an empty column."
+        )
+    return responses.select(items)
+
+
+def check_share(name: str, value: float, low: float = 0.0, high: float = 1.0) -> None:
+    if not low < value < high:
+        raise ValueError(f"{name} must lie between {low:g} and {high:g}, not {value!r}.")
+
+
+def settle_seed(random_seed: Seed) -> int:
+    """A whole number that repeats the run, drawn if none was given."""
+    if isinstance(random_seed, int | np.integer):
+        if not 0 <= random_seed < 2**63:
+            raise ValueError(f"The seed must be a whole number from 0 up, not {random_seed}.")
+        return int(random_seed)
+    return int(np.random.default_rng(random_seed).integers(2**31))
+
+
+@contextmanager
+def working(progressbar: bool) -> Iterator[None]:
+    """Show progress, and keep BLAS to one thread.
+
+    The matrices here are small, so threads only cost time, and their number would change results
+    in the last digits.
+    """
+    with showing(progressbar), _thread_pools().limit(limits=1):
+        yield
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  Its BLAS must be loaded to be found.
+
+    return ThreadpoolController()

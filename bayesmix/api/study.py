@@ -1,0 +1,113 @@
+"""Simulation studies: how often is the analysis right, and how many people does it need?"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+
+from ..models.component import Component
+from ..models.geometric import GeometricMixture
+from ..selection.methods import METHODS
+from ..selection.replicates import run_replicates
+from .inputs import MIN_PEOPLE, Seed, check_share, settle_seed, working
+from .population import as_population
+from .study_replicate import Replicate
+from .study_result import Study
+
+
+def study(
+    truth: Any,
+    n_people: int | Sequence[int],
+    *,
+    replicates: int = 200,
+    models: Sequence[Component] | None = None,
+    method: str | Sequence[str] = "bootstrap",
+    intervals: str | Sequence[str] = (),
+    alpha: float = 0.05,
+    ci_prob: float = 0.95,
+    missing: float = 0.0,
+    n_jobs: int = -1,
+    client: Any = None,
+    checkpoint: str | Path | None = None,
+    random_seed: Seed = None,
+    progressbar: bool = True,
+) -> Study:
+    """Simulate data sets from a known truth, and compare two models on each.
+
+    Ctrl-C returns the data sets finished so far. The number of workers does not change results.
+
+    Parameters
+    ----------
+    truth
+        A `Population`, or a `Fit` whose estimates are taken as true.
+    n_people
+        One sample size, or several for a power curve.
+    replicates
+        The number of data sets of each size.
+    models
+        The pair to compare; Rasch and the LSM by default.
+    method
+        One or more of `compare`'s methods. All see the same data sets.
+    intervals
+        ``"lam"``, ``"pi_star"`` or both, to check the coverage of those intervals too.
+    missing
+        The chance that an answer is left blank.
+    n_jobs
+        The number of local processes; -1 for one on each core.
+    client
+        A ``dask.distributed.Client`` to run on instead.
+    checkpoint
+        A file that keeps each finished data set. The same call, with the same seed, resumes from it.
+
+    Examples
+    --------
+    >>> import bayesmix as bm
+    >>> truth = bm.Population(bm.Rasch(), {"discrimination": 1.5, "difficulty": [-1, 0, 0, 1]})
+    >>> result = bm.study(truth, [200, 800], replicates=3, n_jobs=1, progressbar=False)
+    >>> len(result.replicates)
+    6
+    """
+    methods, wanted = _names(method), _names(intervals)
+    sizes = sorted({int(size) for size in np.atleast_1d(n_people)})
+    if not methods or set(methods) - set(METHODS):
+        raise ValueError(f"method must be among {', '.join(METHODS)}, not {method!r}.")
+    if set(wanted) - {"lam", "pi_star"}:
+        raise ValueError(f'intervals must be among "lam" and "pi_star", not {intervals!r}.')
+    if not sizes or sizes[0] < MIN_PEOPLE or replicates < 1:
+        raise ValueError(f"A study needs at least one replicate of at least {MIN_PEOPLE} people.")
+    if checkpoint and random_seed is None:
+        raise ValueError("Give random_seed with checkpoint, so that the study can be resumed.")
+    check_share("alpha", alpha)
+    check_share("ci_prob", ci_prob)
+    population, seed = as_population(truth, missing), settle_seed(random_seed)
+    mixture = GeometricMixture(*(models or ()))
+    analyse = Replicate(population, mixture, methods, alpha, wanted, ci_prob)
+    design = repr(population.model), population.x.round(9).tolist(), population.missing
+    options = repr(mixture.parts), methods, wanted, alpha, ci_prob
+    with working(progressbar):
+        rows = run_replicates(
+            analyse,
+            sizes,
+            replicates,
+            seed,
+            n_jobs=n_jobs,
+            client=client,
+            checkpoint=checkpoint,
+            fingerprint=joblib.hash(repr((design, options))),
+        )
+    settings = {
+        "truth": population.model.name,
+        "models": [part.name for part in mixture.parts],
+        "labels": {model.name: model.label for model in (population.model, *mixture.parts)},
+        "requested": replicates * len(sizes) * len(methods),
+        "alpha": alpha,
+        "ci_prob": ci_prob,
+        "seed": seed,
+    }
+    return Study(rows, settings)
+
+
+def _names(value: str | Sequence[str]) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else tuple(value)

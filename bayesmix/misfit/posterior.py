@@ -1,0 +1,147 @@
+"""The posterior of π*: draws of the population's table P, and the index of each."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit, gammaincc, gammainccinv, logit
+
+from ..inference.engine import Engine, shared_graph
+from ..inference.nuts import Effort
+from ..inference.optimise import laplace_covariance
+from ..inference.sampling import Run, sample
+from ..models.component import Arrays
+from ..models.contamination import build_contamination, contamination_inputs
+from .estimate import Problem, find_optima
+from .search import index_at, residual_of, solve_tables
+
+_N_SHARED_STARTS = 3
+_TOLERANCE = 2e-5
+_LARGE_SAMPLE = 200  # People a cell, from which the data alone all but fix P.
+ANCHOR = [1.0]
+EFFORTS = [Effort(200, 2, 0.8, 6), Effort(400, 6, 0.9, 6), Effort(800, 20, 0.95, 7)]
+
+
+def sample_index(
+    problem: Problem,
+    others: Sequence[Problem] = (),
+    *,
+    draws: int,
+    chains: int,
+    rng: np.random.Generator,
+) -> Run:
+    """Draw P under `problem`'s model, and find the index of it, and of `others`, on each draw.
+
+    Values are `pi_weight`, `shares` (P), and `pi_star` and `residual` with an axis for the model.
+    """
+    table, model = problem.table, problem.model.with_proper_priors()
+    table.whole_counts("A posterior")
+    strength = ANCHOR[0] * min(2 * problem.rank**2 / max(problem.df, 1), table.n_people / 4)
+    anchor = strength * np.exp(problem.family.log_q(problem.centre[None])[0])
+    inputs = contamination_inputs(model, table, anchor)
+    graph = shared_graph(
+        model, table.space, "residual", inputs, lambda: build_contamination(model, table, anchor)
+    )
+    layout = graph.layout(Engine(model, table.space).coords)
+    objective = graph.density, (layout.sizes, np.ones(2), *graph.data(inputs))
+    size = problem.engine.size
+
+    problems = [problem, *others]
+    smooth = (table.counts + 0.5) / (table.counts + 0.5).sum()
+    optima = [
+        find_optima(each, smooth, thorough=each.family.design is not None)[0] for each in problems
+    ]
+    start = np.append(problem.centre, [-2, -1, 0])
+    if table.n_people > _LARGE_SAMPLE * len(smooth):
+        pi = index_at(problem.family, smooth[None], optima[0][:1])[0][0]
+        start = np.append(optima[0][0], [logit(np.clip(pi, 1e-3, 0.99)), 0, 0])
+
+    def derive(x: np.ndarray) -> Arrays:
+        names = "residual_size", "model_total", "contaminated_log_odds"
+        residual_size, total, log_odds = graph.evaluate(
+            "cells", lambda: [graph.model[name] for name in names], x, layout, inputs
+        )
+        means = total[:, None] * np.exp(problem.family.log_q(x[:, :size]))
+        rates = draw_rates(table.counts, means, residual_size, expit(log_odds), rng)
+        shares = rates / rates.sum(axis=1, keepdims=True)
+        pis, residuals = indices_of(problems, optima, shares, x[:, :size])
+        weight = np.maximum(1 - total / rates.sum(axis=1), 0)
+        return {"pi_star": pis, "pi_weight": weight, "residual": residuals, "shares": shares}
+
+    covariance = np.eye(len(start))
+    covariance[:size, :size] = laplace_covariance(
+        Engine(model, table.space).objectives(table, for_sampling=True)[0], problem.centre, 0.1
+    )
+    covariance[-1, -1] = 1.0
+    covariance[-3:-1, -3:-1] *= 0.1 if table.n_people <= _LARGE_SAMPLE * len(smooth) else 0.001
+    return sample(
+        objective,
+        np.tile(start, (chains, 1)),
+        covariance,
+        draws=draws,
+        efforts=EFFORTS,
+        derive=derive,
+        judged=["pi_star"],
+        rng=rng,
+        task=f"Sampling π* of {model.label}",
+    )
+
+
+def draw_rates(
+    counts: np.ndarray,
+    means: np.ndarray,
+    residual_size: np.ndarray,
+    chance: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Each cell's rate μ + r, given how likely it is to be contaminated.
+
+    If it is, the rate is Gamma(y + 1, scale c / (1 + c)), cut off below at μ.
+    """
+    draw, cell = np.nonzero(rng.random(means.shape) < chance)
+    scale = (residual_size / (1 + residual_size))[draw]
+    shape, cut = counts[cell] + 1, means[draw, cell] / scale
+    gamma = rng.standard_gamma(shape)
+    low = np.flatnonzero(gamma < cut)
+    shape, cut = shape[low], cut[low]
+    tail = gammaincc(shape, cut)
+    inverted = gammainccinv(shape, (1 - rng.random(len(low))) * tail)
+    # Where the tail underflows it is exponential.
+    far = cut + rng.standard_exponential(len(low)) / np.maximum(1 - (shape - 1) / cut, 1e-12)
+    gamma[low] = np.maximum(np.where(tail > 1e-280, inverted, far), cut)
+    rates = means.copy()
+    rates[draw, cell] = gamma * scale
+    return rates
+
+
+def indices_of(
+    problems: Sequence[Problem], optima: Sequence[np.ndarray], shares: np.ndarray, x: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """π* (table, model) and R (table, model, cell). `x` is a start for the first model."""
+    pis, fitted = [], []
+    for problem, shared in zip(problems, optima, strict=True):
+        family = problem.family
+        own = x if problem is problems[0] else np.tile(problem.centre, (len(shares), 1))
+        shared = shared[: _N_SHARED_STARTS if family.design is None else 2 * _N_SHARED_STARTS]
+        starts = np.concatenate([own[:, None], np.tile(shared, (len(shares), 1, 1))], axis=1)
+        unsolved = index_at(family, shares, own)[0] > 0
+        best = own.copy()
+        if unsolved.any():
+            best[unsolved] = solve_tables(family, shares[unsolved], starts[unsolved], _TOLERANCE)[1]
+        pi, q = index_at(family, shares, best)
+        pis.append(pi)
+        fitted.append(q)
+    _respect_nesting(problems, pis, fitted)
+    residuals = [residual_of(shares, pi, q) for pi, q in zip(pis, fitted, strict=True)]
+    return np.stack(pis, axis=1), np.stack(residuals, axis=1)
+
+
+def _respect_nesting(problems: Sequence[Problem], pis: list, fitted: list) -> None:
+    """A smaller model's Q belongs to a larger one too, so the larger may take it if it is better."""
+    for large, outer in enumerate(problems):
+        for small, inner in enumerate(problems):
+            if outer.model.contains(inner.model, outer.table.space):
+                better = pis[small] < pis[large]
+                pis[large][better], fitted[large][better] = (
+                    pis[small][better],
+                    fitted[small][better],
+                )

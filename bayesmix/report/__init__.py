@@ -1,0 +1,1 @@
+"""Text, pages, plots and files, made from what results hold."""

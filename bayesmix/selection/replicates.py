@@ -1,0 +1,96 @@
+"""Many independent analyses, on local cores or a Dask cluster, that survive an interruption."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from ..errors import DataError
+from ..progress import showing, stage
+
+type Task = tuple[int, int]
+type Analysis = Callable[[int, np.random.SeedSequence], list[dict]]
+
+_TASKS_PER_BATCH = 5
+
+
+def run_replicates(
+    analyse: Analysis,
+    sizes: Sequence[int],
+    n_replicates: int,
+    seed: int,
+    *,
+    n_jobs: int = -1,
+    client: Any = None,
+    checkpoint: str | Path | None = None,
+    fingerprint: str = "",
+) -> pd.DataFrame:
+    """The rows that `analyse` gives for each sample size and replicate finished.
+
+    Each replicate has a seed of its own, so the number of workers changes nothing. After Ctrl-C
+    the finished ones are returned. They are also appended to `checkpoint`, to resume from.
+    """
+    header = {"study": fingerprint, "seed": seed}
+    finished = _resume(Path(checkpoint), header) if checkpoint else {}
+    tasks = [(int(size), at) for at in range(n_replicates) for size in sizes]
+    waiting = [task for task in tasks if task not in finished]
+    batches = [
+        waiting[at : at + _TASKS_PER_BATCH] for at in range(0, len(waiting), _TASKS_PER_BATCH)
+    ]
+    with ExitStack() as stack:
+        if client is not None:
+            stack.enter_context(joblib.parallel_config(backend="dask", client=client))
+        log = stack.enter_context(open(checkpoint, "a", encoding="utf-8")) if checkpoint else None
+        parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+        try:
+            for done in parallel(joblib.delayed(_run)(analyse, batch, seed) for batch in batches):
+                finished.update(done)
+                if log:
+                    log.write("".join(f"\n{json.dumps(entry)}" for entry in done))
+                    log.flush()
+                stage("Running the study", f"({len(finished)} of {len(tasks)} data sets)")
+        except KeyboardInterrupt:
+            pass
+    rows = [
+        {"n_people": task[0], "replicate": task[1], **row}
+        for task in sorted(tasks)
+        for row in finished.get(task, [])
+    ]
+    return pd.DataFrame(rows, columns=None if rows else ["n_people", "replicate", "error"])
+
+
+def _run(analyse: Analysis, batch: list[Task], seed: int) -> list[tuple[Task, list[dict]]]:
+    done = []
+    with showing(False, override=True), threadpool_limits(1):
+        for task in batch:
+            try:
+                rows = analyse(task[0], np.random.SeedSequence(seed, spawn_key=task))
+            except (ArithmeticError, RuntimeError, ValueError) as error:
+                rows = [{"error": str(error)}]
+            done.append((task, [{"error": "", **row} for row in rows]))
+    return done
+
+
+def _resume(path: Path, header: dict) -> dict[Task, list[dict]]:
+    if not path.exists() or not path.stat().st_size:
+        path.write_text(json.dumps(header), encoding="utf-8")
+    first, *lines = path.read_text(encoding="utf-8", errors="replace").splitlines()
+    if first != json.dumps(header):
+        raise DataError(
+            f"{path} is not a checkpoint of this study with this seed, and was left as it is. "
+            "Give the same settings and random_seed to resume, or name another file."
+        )
+    finished = {}
+    for line in lines:
+        try:
+            task, rows = json.loads(line)
+        except ValueError:  # A line cut short by a crash; its replicate runs again.
+            continue
+        finished[tuple(task)] = rows
+    return finished

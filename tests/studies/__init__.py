@@ -1,0 +1,1 @@
+"""Long simulation studies, run apart from the tests."""
