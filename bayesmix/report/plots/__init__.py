@@ -1,0 +1,6 @@
+"""Plots of results, as matplotlib figures."""
+
+from .canvas import to_png
+from .catalogue import plot_result, report_figures
+
+__all__ = ["plot_result", "report_figures", "to_png"]

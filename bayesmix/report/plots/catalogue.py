@@ -1,0 +1,161 @@
+"""Which plots each result has, and which of them go in a report."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from . import counts, flow, items, misfit, overviews, posteriors, power
+from .canvas import render
+from .palette import model_colours
+
+
+@dataclass(frozen=True)
+class Plot:
+    draw: Callable[..., None]
+    caption: str
+    applies: Callable[[Any], bool] = lambda result: True
+
+
+_PI_STAR = (
+    "π*, the smallest share of people that a model cannot describe: its posterior, and the "
+    'estimate, which is biased upward. A figure marked "at least" is a lower bound.'
+)
+_COUNTS = {
+    "scores": Plot(
+        counts.draw_scores,
+        "The number of people with each total score, observed and predicted.",
+        overviews.has_scores,
+    ),
+    "cells": Plot(
+        counts.draw_cells,
+        "Each cell's observed count against its fitted count.",
+        lambda result: not overviews.has_scores(result),
+    ),
+}
+_PLOTS: dict[str, dict[str, Plot]] = {
+    "comparison": {
+        "flow": Plot(flow.draw_flow, "The decision flow, with the path that these data took."),
+        "lambda": Plot(
+            posteriors.draw_lambda,
+            "Where the data sit between the models: λ is 0 at the first and 1 at the second.",
+        ),
+        "pi_star": Plot(posteriors.draw_pi_stars, _PI_STAR, lambda result: bool(result.pi_star)),
+        **_COUNTS,
+    },
+    "fit": {
+        "items": Plot(
+            items.draw_items,
+            "Each item's chance of a right answer, with 95% bands.",
+            overviews.has_items,
+        ),
+        **_COUNTS,
+        "person_item_map": Plot(
+            items.draw_person_item_map,
+            "People's abilities, beside the ability that gives an even chance on each item.",
+            overviews.has_map,
+        ),
+    },
+    "pi_star": {
+        "posterior": Plot(posteriors.draw_posterior, _PI_STAR),
+        "profile": Plot(
+            misfit.draw_profile,
+            "G² as more people are set apart. It reaches 0 at the estimate of π*.",
+            overviews.has_profile,
+        ),
+        "decomposition": Plot(
+            misfit.draw_decomposition,
+            "The table, split into the part that the model describes and the residual.",
+        ),
+    },
+    "pi_star_comparison": {"pi_star": Plot(posteriors.draw_series, _PI_STAR)},
+    "study": {
+        "power": Plot(
+            power.draw_power, "How often each verdict is reached, with Monte Carlo errors."
+        )
+    },
+}
+# Any other result's overview is its first plot.
+_OVERVIEWS: dict[str, Callable[..., None]] = {
+    "comparison": overviews.comparison_overview,
+    "fit": overviews.fit_overview,
+    "pi_star": overviews.pi_star_overview,
+}
+# The attributes that hold each model's own results, whose plots are passed on.
+_PARTS = {"comparison": ("fits", "pi_star"), "pi_star_comparison": ("indices",)}
+
+
+def plot_result(result: Any, kind: str | None = None, **options: Any) -> Figure:
+    """Draw one plot of a result, or its overview. Nothing is sampled.
+
+    Parameters
+    ----------
+    kind
+        The plot. An unknown name raises an error that lists those of this result.
+    **options
+        ``model`` picks one model of a comparison; without it, the plots of a single model show the
+        one that won, or else the first. ``"items"`` takes ``items``; it, ``"profile"`` and
+        ``"posterior"`` take ``ci_prob``; a study takes ``rule``. Plots of one model take ``color``.
+    """
+    model = options.pop("model", None) if result.kind in _PARTS else None
+    draw, owner = _find(result, kind, model)
+    allowed = list(inspect.signature(draw).parameters)[2:]
+    if unknown := [name for name in options if name not in allowed]:
+        takes = f"takes {', '.join(allowed)}" if allowed else "takes no options"
+        raise TypeError(f"This plot has no option {unknown[0]!r}. It {takes}.")
+    return _figure(draw, result, owner, options, in_pyplot=True)
+
+
+def report_figures(result: Any) -> Iterator[tuple[str, Figure]]:
+    """The plots worth showing in a report, with captions. Pyplot does not hold the figures."""
+    for plot in _PLOTS[result.kind].values():
+        if plot.applies(result):
+            yield plot.caption, _figure(plot.draw, result, result, {}, in_pyplot=False)
+    for part in _parts(result):
+        plot = _PLOTS[part.kind]["items" if part.kind == "fit" else "decomposition"]
+        if plot.applies(part):
+            figure = _figure(plot.draw, result, part, {}, in_pyplot=False)
+            yield f"{plot.caption} Model: {part.label}.", figure
+
+
+def _figure(
+    draw: Callable[..., None], result: Any, owner: Any, options: dict, *, in_pyplot: bool
+) -> Figure:
+    if owner is not result and "color" in inspect.signature(draw).parameters:
+        options = {"color": model_colours(_models(result))[owner.name]} | options
+    return render(lambda figure: draw(figure, owner, **options), in_pyplot=in_pyplot)
+
+
+def _parts(result: Any) -> list[Any]:
+    return [part for name in _PARTS.get(result.kind, ()) for part in getattr(result, name).values()]
+
+
+def _models(result: Any) -> list[str]:
+    return list(dict.fromkeys(part.name for part in _parts(result)))
+
+
+def _find(result: Any, kind: str | None, model: str | None) -> tuple[Callable[..., None], Any]:
+    """The function that draws `kind`, and the result or part of it to draw."""
+    if model is None:
+        winner = getattr(result, "verdict", None)
+        owners = [result, *sorted(_parts(result), key=lambda part: part.name != winner)]
+    elif not (owners := [part for part in _parts(result) if part.name == model]):
+        raise ValueError(f"model must be one of {', '.join(_models(result))}, not {model!r}.")
+    if kind is None:
+        first = next(iter(_PLOTS[owners[0].kind].values()))
+        return _OVERVIEWS.get(owners[0].kind, first.draw), owners[0]
+    if kind == "pi_star" and model is not None:
+        kind = "posterior"
+    for owner in owners:
+        plot = _PLOTS[owner.kind].get(kind)
+        if plot is not None and plot.applies(owner):
+            return plot.draw, owner
+    valid = {
+        name: None for one in owners for name, plot in _PLOTS[one.kind].items() if plot.applies(one)
+    }
+    raise ValueError(
+        f"There is no plot {kind!r} for this {'result' if model is None else 'model'}. "
+        f"Choose from {', '.join(map(repr, valid))}, or leave kind out for the overview."
+    )

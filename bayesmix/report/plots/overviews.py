@@ -1,0 +1,82 @@
+"""One page for each result, made of its plots."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from matplotlib.figure import FigureBase
+
+from ...errors import DataError
+from .canvas import resize
+from .counts import draw_cells, draw_scores, fits_of
+from .flow import draw_flow
+from .items import draw_items_briefly, draw_map_briefly, has_ability
+from .lettering import short
+from .misfit import decomposition_height, draw_decomposition, draw_profile
+from .posteriors import draw_lambda, draw_pi_stars, draw_posterior
+
+if TYPE_CHECKING:
+    from ...api.compare_result import Comparison
+    from ...api.fit_result import Fit
+    from ...api.pi_star_result import PiStar
+
+type Row = tuple[float, Sequence[Callable[[FigureBase, Any], None]]]
+
+
+def _gives(table: Callable[[], Any]) -> bool:
+    try:
+        table()
+    except DataError:
+        return False
+    return True
+
+
+def has_items(fit: "Fit") -> bool:
+    return _gives(fit.item_curves)
+
+
+def has_map(fit: "Fit") -> bool:
+    return has_items(fit) and has_ability(fit)
+
+
+def has_scores(result: Any) -> bool:
+    return all(has_items(fit) for fit in fits_of(result).values())
+
+
+def has_profile(index: "PiStar") -> bool:
+    return _gives(index.profile)
+
+
+def comparison_overview(area: FigureBase, result: "Comparison") -> None:
+    counts = draw_scores if has_scores(result) else draw_cells
+    rows: list[Row] = [(3.9, [draw_flow]), (3.4, [draw_lambda, counts])]
+    if result.pi_star:
+        rows.append((3, [draw_pi_stars]))
+    words = {name: short(fit.label, 40) for name, fit in result.fits.items()}
+    words |= {"both": "both models are acceptable", "neither": "neither model is acceptable"}
+    borderline = " (borderline)" if result.borderline else ""
+    _page(area, result, f"Verdict: {words[result.verdict]}{borderline}", rows)
+
+
+def fit_overview(area: FigureBase, fit: "Fit") -> None:
+    rows: list[Row] = [(5, [draw_cells])]
+    if has_items(fit):
+        below = [draw_scores, draw_map_briefly] if has_map(fit) else [draw_scores]
+        rows = [(4, [draw_items_briefly]), (3.8, below)]
+    _page(area, fit, f"Fit of {short(fit.label, 40)}", rows)
+
+
+def pi_star_overview(area: FigureBase, index: "PiStar") -> None:
+    above: list = [draw_posterior] if index.idata is not None else []
+    above += [draw_profile] if has_profile(index) else []
+    rows: list[Row] = [(3.3, above), (decomposition_height(index), [draw_decomposition])]
+    _page(area, index, f"π* of {short(index.label, 40)}", [row for row in rows if row[1]])
+
+
+def _page(area: FigureBase, result: Any, title: str, rows: list[Row]) -> None:
+    heights = [height for height, _ in rows]
+    resize(area, 11, sum(heights) + 0.4)
+    area.suptitle(title, weight="bold")
+    grid = area.add_gridspec(len(rows), 2, height_ratios=heights)
+    for at, (_, panels) in enumerate(rows):
+        for column, draw in enumerate(panels):
+            draw(area.add_subfigure(grid[at, column] if len(panels) > 1 else grid[at, :]), result)
