@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 import xarray as xr
 
+from ..models.geometric import GeometricMixture
 from .draws import interval
 from .fit_result import Fit
 from .inputs import Seed, check_share, working
@@ -96,6 +98,14 @@ class Comparison(Result):
             }
         table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("quantity")
         return table.assign(reliable=reliable)
+
+    def lam_model(self, *, prior: Any = None) -> pm.Model:
+        """The PyMC model of λ given its held-out likelihood, with Normal(0.5, 1) or another prior."""
+        if self.lam_curve is None:
+            raise ValueError("This method has no held-out likelihood. Build result.mixture.model.")
+        curve = self.lam_curve["log_likelihood"]
+        mixture = GeometricMixture(priors=None if prior is None else {"lam": prior})
+        return mixture.build_held_out(curve.index.to_numpy(), curve.to_numpy())
 
     def loo(self, *, random_seed: Seed = None, progressbar: bool = True) -> pd.DataFrame:
         """Sample both models, and rank them by ``az.compare`` on PSIS-LOO for each person."""

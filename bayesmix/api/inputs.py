@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from ..data.read_responses import read_responses
 from ..data.read_table import read_table
@@ -14,6 +12,7 @@ from ..data.responses import Responses
 from ..data.table import Table
 from ..errors import DataError
 from ..progress import showing
+from ..threads import one_blas_thread
 
 if TYPE_CHECKING:
     from ..models.component import Component
@@ -72,17 +71,6 @@ def settle_seed(random_seed: Seed) -> int:
 
 @contextmanager
 def working(progressbar: bool) -> Iterator[None]:
-    """Show progress, and keep BLAS to one thread.
-
-    The matrices here are small, so threads only cost time, and their number would change results
-    in the last digits.
-    """
-    with showing(progressbar), _thread_pools().limit(limits=1):
+    """The setting in which every public function does its work."""
+    with showing(progressbar), one_blas_thread():
         yield
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  Its BLAS must be loaded to be found.
-
-    return ThreadpoolController()

@@ -4,13 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.tally import Tally, as_tally
+from ..data.tally import Events, Tally, as_tally
 from ..errors import BayesmixError
+from ..misfit.choose import choose_problem
+from ..misfit.estimate import Problem, decompose
+from ..misfit.posterior import sample_index
+from ..models.component import Component
 from ..models.geometric import GeometricMixture
 from ..selection.flow import Pair
 from ..selection.lam import split_posterior
 from ..selection.methods import Evidence, challenge, gather_evidence
 from ..selection.parsimony import information_criteria, vuong_test
+from .draws import PI_STAR_DRAWS
 from .inputs import read_for
 from .population import Population
 
@@ -48,7 +53,31 @@ class Replicate:
         if "lam" in self.intervals and method in ("bootstrap", "two-stage"):
             lam = evidence.lam or split_posterior(evidence.fits, self.mixture.lam_prior(), rng)
             row |= _interval("lam", lam.quantile(tails))
+        if "pi_star" in self.intervals:
+            for model in self.mixture.parts:
+                row |= self._pi_star(model, tally, tails, rng)
         return row
+
+    def _pi_star(
+        self, model: Component, tally: Tally, tails: tuple, rng: np.random.Generator
+    ) -> dict:
+        """The interval, and the truth on the same table, which for a long test is a bound."""
+        name = f"pi_star_{model.name}"
+        problem = choose_problem(model, tally, None, rng).problem
+        run = sample_index(problem, draws=PI_STAR_DRAWS, chains=4, rng=rng)
+        truth = Problem(model, problem.table.with_counts(self._true_shares(problem.table)))
+        row = {f"{name}_true": decompose(truth).pi, f"{name}_reliable": run.diagnostics.reliable}
+        if run.diagnostics.reliable:
+            row |= _interval(name, np.quantile(run.values["pi_star"], tails))
+        return row
+
+    def _true_shares(self, table: Tally) -> np.ndarray:
+        events, space = table.events, self.population.space
+        if events.space != space:  # Some items were left out, so name the rest by their old places.
+            place = [space.variables.index(item) for item in events.space.variables]
+            blocks = events.blocks or [(at,) for at in range(len(place))]
+            events = Events(space, events.rows, tuple(tuple(place[at] for at in b) for b in blocks))
+        return np.exp(self.population.engine.log_prob(self.population.x, events))
 
     def _parsimony(self, evidence: Evidence) -> dict:
         names: Pair[str] = evidence.names

@@ -136,7 +136,8 @@ class Graph:
         They are built and compiled on the first call with this `name`.
         """
         if name not in self._batched:
-            expressions = self.model.replace_rvs_by_values(outputs())
+            with self.model:
+                expressions = self.model.replace_rvs_by_values(outputs())
             self._batched[name] = self._vectorise(expressions, self._values, self._data)
         return self._batched[name](layout.split(x), layout, self.data(inputs or {}))
 

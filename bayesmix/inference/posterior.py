@@ -36,7 +36,7 @@ def sample_parameters(
     objective = engine.objectives(fit.tally, for_sampling=True)[0]
     starts = x[None] if optima is None else optima
     return sample(
-        objective,
+        [objective],
         starts[np.linspace(0, len(starts) - 1, chains).astype(int)],
         laplace_covariance(objective, x, 0.25),
         draws=draws,

@@ -64,7 +64,7 @@ def diagnose(values: Arrays, divergences: int = 0, iterations: int = 1) -> Diagn
 
 
 def sample(
-    objective: Objective,
+    objectives: list[Objective],
     starts: np.ndarray,
     covariance: np.ndarray,
     *,
@@ -77,24 +77,38 @@ def sample(
 ) -> Run:
     """Run a chain from each start, with more effort until the `judged` values pass their checks.
 
-    `derive` turns rows of x into the values to keep.
+    `derive` turns rows of x into the values to keep. Given several objectives, the draws are an
+    equal mixture of their posteriors.
     """
     if len(starts) < 2 or draws < 10:
         raise ValueError("Checking convergence takes at least 2 chains of 10 draws.")
     for attempt, effort in enumerate(efforts):
         stage(task, "(a longer run, as the last did not converge)" if attempt else "")
-        x, stats = run_nuts(objective, starts, covariance, draws * effort.thin, effort, rng)
-        divergences, iterations = int(stats["diverging"].sum()), stats["diverging"].size
-        is_last = attempt == len(efforts) - 1
-        if divergences > MAX_DIVERGENT_SHARE * iterations and not is_last:
+        turns = rng.permuted(np.tile(np.arange(draws) % len(objectives), (len(starts), 1)), axis=1)
+        lengths = np.bincount(turns[0]) * effort.thin
+        runs = [
+            run_nuts(objective, starts, covariance, int(length), effort, rng)
+            for objective, length in zip(objectives, lengths, strict=True)
+        ]
+        diverging = np.hstack([stats["diverging"] for _, stats in runs])
+        divergences, iterations = int(diverging.sum()), diverging.size
+        if divergences > MAX_DIVERGENT_SHARE * iterations and attempt < len(efforts) - 1:
             continue
-        kept = slice(effort.thin - 1, None, effort.thin)
-        diverged = stats["diverging"].reshape(len(starts), draws, -1).any(axis=2)
-        stats = {name: stat[:, kept] for name, stat in stats.items()} | {"diverging": diverged}
-        x = x[:, kept]
+        x = _interleaved([x for x, _ in runs], turns)[:, :, -1]
+        every = {name: _interleaved([run[1][name] for run in runs], turns) for name in runs[0][1]}
+        stats = {name: stat[:, :, -1] for name, stat in every.items()}
+        stats["diverging"] = every["diverging"].any(axis=2)
         flat = derive(x.reshape(-1, x.shape[2]))
         values = {name: np.array(v).reshape(*x.shape[:2], *v.shape[1:]) for name, v in flat.items()}
         diagnostics = diagnose({name: values[name] for name in judged}, divergences, iterations)
         if diagnostics.reliable or draws < MIN_ESS_PER_CHAIN:
             break
     return Run(x, values, stats, diagnostics)
+
+
+def _interleaved(runs: list[np.ndarray], turns: np.ndarray) -> np.ndarray:
+    """(chain, draw, iteration, ...), where each run fills its turns in its own order."""
+    joined = np.concatenate(runs, axis=1)
+    joined = joined.reshape(*turns.shape, -1, *joined.shape[2:])
+    place = np.argsort(np.argsort(turns, axis=1, kind="stable"), axis=1)
+    return joined[np.arange(len(turns))[:, None], place]

@@ -1,6 +1,7 @@
 """The posterior of π*: draws of the population's table P, and the index of each."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, gammaincc, gammainccinv, logit
@@ -10,15 +11,18 @@ from ..inference.nuts import Effort
 from ..inference.optimise import laplace_covariance
 from ..inference.sampling import Run, sample
 from ..models.component import Arrays
-from ..models.contamination import build_contamination, contamination_inputs
+from ..models.contamination import Stance, build_contamination, contamination_inputs
 from .estimate import Problem, find_optima
 from .search import index_at, residual_of, solve_tables
 
 _N_SHARED_STARTS = 3
 _TOLERANCE = 2e-5
 _LARGE_SAMPLE = 200  # People a cell, from which the data alone all but fix P.
-ANCHOR = [1.0]
-EFFORTS = [Effort(200, 2, 0.8, 6), Effort(400, 6, 0.9, 6), Effort(800, 20, 0.95, 7)]
+# No one prior keeps its coverage both where a model is true and where it is slightly wrong. So
+# half the draws come from one that is slow to see misfit, and half from one that is quick to.
+# Each is (a multiple of the anchor's strength, the shape of the weight's prior).
+_STANCES = [(4.0, 0.5), (0.07, 1.5)]
+EFFORTS = [Effort(150, 2, 0.85, 6), Effort(300, 6, 0.93, 6), Effort(600, 20, 0.97, 7)]
 
 
 def sample_index(
@@ -35,14 +39,15 @@ def sample_index(
     """
     table, model = problem.table, problem.model.with_proper_priors()
     table.whole_counts("A posterior")
-    strength = ANCHOR[0] * min(2 * problem.rank**2 / max(problem.df, 1), table.n_people / 4)
-    anchor = strength * np.exp(problem.family.log_q(problem.centre[None])[0])
-    inputs = contamination_inputs(model, table, anchor)
-    graph = shared_graph(
-        model, table.space, "residual", inputs, lambda: build_contamination(model, table, anchor)
-    )
-    layout = graph.layout(Engine(model, table.space).coords)
-    objective = graph.density, (layout.sizes, np.ones(2), *graph.data(inputs))
+    stances = _stances(problem)
+    inputs = contamination_inputs(model, table, stances[0])
+    build = partial(build_contamination, model, table, stances[0])
+    graph = shared_graph(model, table.space, "residual", inputs, build)
+    layout = graph.layout(problem.engine.coords)
+    objectives = [
+        (graph.density, (layout.sizes, np.ones(2), *graph.data(contamination_inputs(model, table, s))))
+        for s in stances
+    ]
     size = problem.engine.size
 
     problems = [problem, *others]
@@ -74,7 +79,7 @@ def sample_index(
     covariance[-1, -1] = 1.0
     covariance[-3:-1, -3:-1] *= 0.1 if table.n_people <= _LARGE_SAMPLE * len(smooth) else 0.001
     return sample(
-        objective,
+        objectives,
         np.tile(start, (chains, 1)),
         covariance,
         draws=draws,
@@ -84,6 +89,12 @@ def sample_index(
         rng=rng,
         task=f"Sampling π* of {model.label}",
     )
+
+
+def _stances(problem: Problem) -> list[Stance]:
+    fitted = np.exp(problem.family.log_q(problem.centre[None])[0])
+    people = min(2 * problem.rank**2 / max(problem.df, 1), problem.table.n_people / 4)
+    return [Stance(strength * people * fitted, shape) for strength, shape in _STANCES]
 
 
 def draw_rates(

@@ -27,6 +27,11 @@ class GridModel(Component):
         """Each node's log weight, which need not be normalised, and its logit for each item."""
         raise NotImplementedError
 
+    @property
+    def n_items(self) -> Tensor:
+        """The number of items, for use inside `parameters` and `latent_grid`."""
+        return pm.modelcontext(None).dim_lengths["item"]
+
     @staticmethod
     def abilities(slopes: Tensor) -> tuple[Tensor, Tensor]:
         """Nodes and log weights for a standard normal ability, fine enough for these item slopes."""

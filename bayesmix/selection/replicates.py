@@ -1,6 +1,7 @@
 """Many independent analyses, on local cores or a Dask cluster, that survive an interruption."""
 
 import json
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,15 +10,15 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from ..errors import DataError
 from ..progress import showing, stage
+from ..threads import one_blas_thread
 
 type Task = tuple[int, int]
 type Analysis = Callable[[int, np.random.SeedSequence], list[dict]]
 
-_TASKS_PER_BATCH = 5
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def run_replicates(
@@ -40,19 +41,16 @@ def run_replicates(
     finished = _resume(Path(checkpoint), header) if checkpoint else {}
     tasks = [(int(size), at) for at in range(n_replicates) for size in sizes]
     waiting = [task for task in tasks if task not in finished]
-    batches = [
-        waiting[at : at + _TASKS_PER_BATCH] for at in range(0, len(waiting), _TASKS_PER_BATCH)
-    ]
     with ExitStack() as stack:
         if client is not None:
             stack.enter_context(joblib.parallel_config(backend="dask", client=client))
         log = stack.enter_context(open(checkpoint, "a", encoding="utf-8")) if checkpoint else None
-        parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+        parallel = joblib.Parallel(n_jobs, return_as="generator_unordered")
         try:
-            for done in parallel(joblib.delayed(_run)(analyse, batch, seed) for batch in batches):
-                finished.update(done)
+            for task, done in parallel(joblib.delayed(_run)(analyse, t, seed) for t in waiting):
+                finished[task] = done
                 if log:
-                    log.write("".join(f"\n{json.dumps(entry)}" for entry in done))
+                    log.write(f"\n{json.dumps([task, done])}")
                     log.flush()
                 stage("Running the study", f"({len(finished)} of {len(tasks)} data sets)")
         except KeyboardInterrupt:
@@ -65,16 +63,14 @@ def run_replicates(
     return pd.DataFrame(rows, columns=None if rows else ["n_people", "replicate", "error"])
 
 
-def _run(analyse: Analysis, batch: list[Task], seed: int) -> list[tuple[Task, list[dict]]]:
-    done = []
-    with showing(False, override=True), threadpool_limits(1):
-        for task in batch:
-            try:
-                rows = analyse(task[0], np.random.SeedSequence(seed, spawn_key=task))
-            except (ArithmeticError, RuntimeError, ValueError) as error:
-                rows = [{"error": str(error)}]
-            done.append((task, [{"error": "", **row} for row in rows]))
-    return done
+def _run(analyse: Analysis, task: Task, seed: int) -> tuple[Task, list[dict]]:
+    # PyTensor's settings and compiler are shared, so a worker's threads take turns.
+    with _ONE_AT_A_TIME, showing(False, override=True), one_blas_thread():
+        try:
+            rows = analyse(task[0], np.random.SeedSequence(seed, spawn_key=task))
+        except (ArithmeticError, RuntimeError, ValueError) as error:
+            rows = [{"error": str(error)}]
+    return task, [{"error": "", **row} for row in rows]
 
 
 def _resume(path: Path, header: dict) -> dict[Task, list[dict]]:

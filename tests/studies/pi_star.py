@@ -1,0 +1,69 @@
+"""Coverage and error of the posterior of π*, beside the estimate and the classical limits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from bayesmix.api.draws import PI_STAR_DRAWS, interval
+from bayesmix.misfit.estimate import Problem, decompose
+from bayesmix.misfit.limits import jackknife_se, profile
+from bayesmix.misfit.posterior import sample_index
+
+from .pi_star_designs import Design, designs
+from .settings import percent, show
+
+SLACK = 0.001
+
+
+@dataclass(frozen=True)
+class Analysis:
+    design: Design
+    truth: float
+
+    def __call__(self, size, seed):
+        rng, design = np.random.default_rng(seed), self.design
+        problem = Problem(design.model, design.tally(rng.multinomial(size, design.shares)))
+        found = decompose(problem)
+        run = sample_index(problem, draws=PI_STAR_DRAWS, chains=4, rng=rng)
+        # The lower limit is at most the truth just when G² there is under the critical value.
+        g2 = profile(problem, found.optima, np.array([self.truth + SLACK]))[0]
+        return [
+            {
+                "estimate": found.pi,
+                "se": jackknife_se(problem, found.optima),
+                "limit_holds": bool(found.pi <= self.truth + SLACK or g2 <= ndtri(0.95) ** 2),
+                **interval(run.values["pi_star"], 0.95, run.diagnostics.reliable),
+            }
+        ]
+
+
+def run(settings):
+    table, everything = [], []
+    for design in designs():
+        truth = decompose(Problem(design.model, design.tally(design.shares))).pi
+        name = f"pi {design.name} {design.size}"
+        rows = settings.run(name, Analysis(design, truth), [design.size], 100).assign(truth=truth)
+        everything.append(rows)
+        table.append(
+            {"Design": design.name, "People": design.size, "π*": f"{truth:.3f}"} | _figures(rows)
+        )
+    show("π*", [*table, {"Design": "All"} | _figures(pd.concat(everything))])
+
+
+def _figures(rows):
+    """An unreliable or failed run counts as a miss."""
+    truth = rows["truth"]
+    holds = (rows["lower"] - SLACK <= truth) & (truth <= rows["upper"] + SLACK)
+    return {
+        "Interval holds, %": percent(holds),
+        "Width": f"{(rows['upper'] - rows['lower']).mean():.3f}",
+        "RMSE, median": f"{np.sqrt(np.mean((rows['median'] - truth) ** 2)):.3f}",
+        "RMSE, estimate": f"{np.sqrt(np.mean((rows['estimate'] - truth) ** 2)):.3f}",
+        "Jackknife holds, %": percent(
+            (rows["estimate"] - truth).abs() <= 1.96 * rows["se"] + SLACK
+        ),
+        "RCL limit holds, %": percent(rows["limit_holds"].eq(True)),
+        "Unreliable": rows["median"].isna().sum(),
+    }
