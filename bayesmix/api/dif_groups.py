@@ -1,0 +1,71 @@
+"""The two groups that a DIF analysis compares."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data.messages import listing, option
+from ..data.read_responses import read_responses
+from ..data.responses import Responses
+from ..data.sheet import position_of
+from ..errors import DataError
+
+NO_GROUP = -1
+
+
+def read_with_group(data: Any, group: Any, items: Any) -> tuple[Responses, pd.Series]:
+    """The answers, and each row's group under the column's name."""
+    if group is None:
+        raise DataError(f"Name the column that holds the two groups, with {option('group', ...)}.")
+    if np.ndim(group) > 0:
+        responses = read_responses(data, items=items)
+        return responses, _given_labels(group, data, len(responses.answers))
+    if not isinstance(data, Responses):
+        responses = read_responses(data, items=items, group=group)
+        return responses, responses.groups.iloc[:, 0]
+    if group in data.items:
+        raise DataError(
+            f"{group!r} was read as an item. Read the answers again with {option('group', group)}."
+        )
+    column = position_of(group, tuple(data.groups.columns), "group")
+    return read_responses(data, items=items), data.groups.iloc[:, column]
+
+
+def two_groups(
+    labels: pd.Series, counts: np.ndarray, reference: Any
+) -> tuple[np.ndarray, tuple[str, str]]:
+    """0 for each row of the reference group and 1 for the focal group, and their names."""
+    codes, distinct = pd.factorize(labels)
+    texts = np.array([*map(_text, distinct), ""])[codes]
+    sizes = pd.Series(counts).groupby(texts).sum().drop("", errors="ignore")
+    names = sizes[sizes > 0].sort_values(ascending=False, kind="stable").index.tolist()
+    if len(names) != 2:
+        raise DataError(
+            f"DIF compares exactly two groups, and {labels.name!r} has {len(names)} among the "
+            f"people with answers: {listing(names) or 'none'}. Choose another column, or leave "
+            "the group blank for everyone outside the two that you want to compare."
+        )
+    if reference is not None and _text(reference) not in names:
+        raise DataError(f"The reference group is one of {listing(names)}, not {reference!r}.")
+    first, second = names[::-1] if _text(reference) == names[1] and reference is not None else names
+    return np.select([texts == first, texts == second], [0, 1], NO_GROUP), (first, second)
+
+
+def _given_labels(group: Any, data: Any, n_rows: int) -> pd.Series:
+    if np.shape(group) != (n_rows,):
+        raise DataError(
+            f"group is a column's name, or a label for each of the {n_rows:,} rows, but this one "
+            f"has shape {np.shape(group)}."
+        )
+    labels = pd.Series(group, name=getattr(group, "name", None) or "group")
+    is_labelled = isinstance(group, pd.Series) and isinstance(data, pd.DataFrame)
+    if is_labelled and labels.index.is_unique and data.index.isin(labels.index).all():
+        return labels.loc[data.index]
+    return labels
+
+
+def _text(label: Any) -> str:
+    """A gap makes a column of codes floats, but 1.0 is still the group 1."""
+    is_code = isinstance(label, float | np.floating) and float(label).is_integer()
+    return str(int(label) if is_code else label).strip()
