@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure, FigureBase
 
 from .lettering import add_fallback_fonts
@@ -70,12 +71,12 @@ def render(draw: Callable[[Figure], None], *, in_pyplot: bool) -> Figure:
     """A new figure. Pyplot can show those that it knows, but holds them until they are closed."""
     if not in_pyplot:
         with _styled():
-            return _filled(Canvas(layout="constrained"), draw)
+            return _filled(Canvas(), draw)
 
     import matplotlib.pyplot as plt
 
     # Made outside the style, whose end would undo the settings of a backend that starts here.
-    figure = plt.figure(FigureClass=Canvas, layout="constrained", facecolor="white")
+    figure = plt.figure(FigureClass=Canvas, facecolor="white")
     try:
         with _styled():
             return _filled(figure, draw)
@@ -85,6 +86,7 @@ def render(draw: Callable[[Figure], None], *, in_pyplot: bool) -> Figure:
 
 
 def _filled(figure: Figure, draw: Callable[[Figure], None]) -> Figure:
+    figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.06)
     draw(figure)
     add_fallback_fonts(figure)
     return figure
@@ -99,6 +101,10 @@ def resize(area: FigureBase, width: float, height: float) -> None:
 def legend_below(area: FigureBase, handles: list, ncols: int = 4) -> None:
     labels = [handle.get_label() for handle in handles]
     area.legend(handles, labels, loc="outside lower center", ncols=ncols, columnspacing=1.2)
+
+
+def as_percent(axis: Axis) -> None:
+    axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
 
 
 def to_png(figure: Figure, *, dpi: int = 120) -> bytes:

@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from . import counts, flow, items, misfit, overviews, posteriors, power
+from . import counts, dif, flow, items, misfit, overviews, posteriors, power
 from .canvas import render
 from .palette import model_colours
 
@@ -32,7 +32,7 @@ _COUNTS = {
     "cells": Plot(
         counts.draw_cells,
         "Each cell's observed count against its fitted count.",
-        lambda result: not overviews.has_scores(result),
+        overviews.has_cells,
     ),
 }
 _PLOTS: dict[str, dict[str, Plot]] = {
@@ -59,7 +59,9 @@ _PLOTS: dict[str, dict[str, Plot]] = {
         ),
     },
     "pi_star": {
-        "posterior": Plot(posteriors.draw_posterior, _PI_STAR),
+        "posterior": Plot(
+            posteriors.draw_posterior, _PI_STAR, lambda index: index.idata is not None
+        ),
         "profile": Plot(
             misfit.draw_profile,
             "G² as more people are set apart. It reaches 0 at the estimate of π*.",
@@ -71,6 +73,17 @@ _PLOTS: dict[str, dict[str, Plot]] = {
         ),
     },
     "pi_star_comparison": {"pi_star": Plot(posteriors.draw_series, _PI_STAR)},
+    "dif": {
+        "dif": Plot(
+            dif.draw_dif,
+            "For each item, the share of people that a model without DIF cannot describe, and "
+            "the group that the item favours.",
+        ),
+        "levels": Plot(
+            dif.draw_levels,
+            "Each group's share right at each level of total score, for the items ranked worst.",
+        ),
+    },
     "study": {
         "power": Plot(
             power.draw_power, "How often each verdict is reached, with Monte Carlo errors."
@@ -97,7 +110,8 @@ def plot_result(result: Any, kind: str | None = None, **options: Any) -> Figure:
     **options
         ``model`` picks one model of a comparison; without it, the plots of a single model show the
         one that won, or else the first. ``"items"`` takes ``items``; it, ``"profile"`` and
-        ``"posterior"`` take ``ci_prob``; a study takes ``rule``. Plots of one model take ``color``.
+        ``"posterior"`` take ``ci_prob``; a study takes ``rule``; the plots of DIF take ``items``.
+        Plots of one model take ``color``.
     """
     model = options.pop("model", None) if result.kind in _PARTS else None
     draw, owner = _find(result, kind, model)
@@ -155,7 +169,9 @@ def _find(result: Any, kind: str | None, model: str | None) -> tuple[Callable[..
     valid = {
         name: None for one in owners for name, plot in _PLOTS[one.kind].items() if plot.applies(one)
     }
+    unsampled = kind in _PLOTS[owners[0].kind] and kind in ("posterior", "pi_star")
+    hint = " It needs a posterior of π*, and none was drawn." if unsampled else ""
     raise ValueError(
-        f"There is no plot {kind!r} for this {'result' if model is None else 'model'}. "
+        f"There is no plot {kind!r} for this {'result' if model is None else 'model'}.{hint} "
         f"Choose from {', '.join(map(repr, valid))}, or leave kind out for the overview."
     )

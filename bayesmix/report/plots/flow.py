@@ -16,14 +16,14 @@ from .palette import GREY, INK, PALE, model_colours
 if TYPE_CHECKING:
     from ...api.compare_result import Comparison
 
-_STEP_X, _BRANCH_X, _CHECK_X, _OUTCOME_X, _END_X = 0.0, 0.215, 0.42, 0.65, 0.835
+_STEP_X, _BRANCH_X, _CHECK_X, _OUTCOME_X, _END_X = 0.0, 0.225, 0.405, 0.655, 0.85
 
 
 def draw_flow(area: FigureBase, result: "Comparison") -> None:
     resize(area, 10.5, 4)
     ax = area.subplots()
     first, second = result.fits
-    labels = shortened((fit.label for fit in result.fits.values()), 18)
+    labels = shortened((fit.label for fit in result.fits.values()), 19)
     label = dict(zip(result.fits, labels, strict=True))
     colour = model_colours(result.fits).get(result.verdict, INK)
     outcomes = list(product([True, False], repeat=2))
@@ -33,9 +33,9 @@ def draw_flow(area: FigureBase, result: "Comparison") -> None:
     tested = {"II": [first, second], "III": [second], "IV": [first]}
 
     def step(title: str, kind: str, names: list[str], reached: bool) -> str:
-        p_values = [result.tests["p_value"][kind, name] for name in names]
-        lines = [f"{label[name]}: {_p_value(p)}" for name, p in zip(names, p_values, strict=True)]
-        return "\n".join([title, *(lines if reached else [" and ".join(map(label.get, names))])])  # type: ignore[arg-type]
+        p_values = result.tests["p_value"][kind]
+        lines = [label[name] + (f": {_p_value(p_values[name])}" * reached) for name in names]
+        return "\n".join([title, *lines])
 
     middle, path = (len(ends) - 1) / 2, tuple(result.path)
     _box(ax, _STEP_X, middle, step("I. Relative fit", "relative", [first, second], True), colour)
@@ -49,7 +49,7 @@ def draw_flow(area: FigureBase, result: "Comparison") -> None:
             _link(ax, (_STEP_X, middle), _BRANCH_X, (_CHECK_X, level), words, lit)
             number = ends[rows[0]].path[1].split("-")[0]
             text = step(f"{number}. Absolute fit", "absolute", tested[number], lit is not None)
-            _box(ax, _CHECK_X, level, text if lit else text.replace(" and ", "\n"), lit)
+            _box(ax, _CHECK_X, level, text, lit)
         for row in rows:
             end = ends[row]
             lit = colour if end.path == path else None

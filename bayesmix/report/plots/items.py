@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.optimize import isotonic_regression
 from scipy.special import logit
 
+from ...data.messages import listing
 from .canvas import legend_below, resize
 from .lettering import short, shortened
 from .palette import GREY, INK, PALE, model_colour
@@ -37,7 +38,7 @@ def draw_items(
     color: str | None = None,
 ) -> None:
     curves = fit.item_curves(ci_prob=ci_prob)
-    names, note = _chosen(list(curves.index.unique("item")), items)
+    names, note = chosen_items(list(curves.index.unique("item")), items, _MOST_ITEMS)
     draw = _curve_tiles if has_ability(fit) else _class_profiles
     title = f"{short(fit.label)}: chance of a right answer, with {100 * ci_prob:g}% bands{note}"
     draw(area, curves.loc[names], color or model_colour(fit.name), title)
@@ -66,13 +67,14 @@ def draw_items_briefly(area: FigureBase, fit: "Fit") -> None:
     ax.set(ylim=(0, 1), ylabel="Chance of a right answer", title=f"All {n_items} items")
 
 
-def _chosen(names: list[str], items: Sequence[str] | None) -> tuple[list[str], str]:
+def chosen_items(names: list[str], items: Sequence[str] | None, most: int) -> tuple[list[str], str]:
+    """The items to draw, and a line for the title if some are left out unasked."""
     if items is None:
-        note = f"\nThe first {_MOST_ITEMS} of {len(names)} items; choose others with items="
-        return names[:_MOST_ITEMS], note if len(names) > _MOST_ITEMS else ""
+        note = f"\nThe first {most} of {len(names)} items; choose others with items="
+        return names[:most], note if len(names) > most else ""
     wanted = list(dict.fromkeys(map(str, [items] if isinstance(items, str) else items)))
     if not wanted or any(name not in names for name in wanted):
-        raise ValueError(f"items must be among those fitted ({', '.join(names)}), not {items!r}.")
+        raise ValueError(f"items must be among {listing(names)}, not {items!r}.")
     return wanted, ""
 
 
@@ -150,7 +152,7 @@ def _person_item_map(area: FigureBase, fit: "Fit", colour: str, most_named: int)
     left.invert_xaxis()
     left.set(xlabel="People", ylabel="Ability", ylim=(low, high), title="Person-item map")
     left.xaxis.set_major_locator(MaxNLocator(3, integer=True))
-    right.set_xlabel("Items, at an even chance of success")
+    right.set_xlabel("Items, at a 50% chance")
     right.tick_params(left=False)
     if not named:
         right.hist(shown, color=colour, **bars)

@@ -8,12 +8,11 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import FigureBase
-from matplotlib.ticker import PercentFormatter
 from scipy.special import ndtri
 
-from .canvas import legend_below, resize
+from .canvas import as_percent, legend_below, resize
 from .lettering import columns, percent, short, shortened
-from .palette import GREY, INK, model_colour
+from .palette import ESTIMATE_MARK, GREY, INK, model_colour
 
 if TYPE_CHECKING:
     from ...api.pi_star_result import PiStar
@@ -28,29 +27,17 @@ def draw_profile(
     ax, limit = area.subplots(), index.lower_limit(ci_prob=ci_prob)
     critical = ndtri(ci_prob) ** 2
     ax.plot(index.profile(), color=color or model_colour(index.name), lw=2)
+    limit_words = f"{100 * ci_prob:g}% lower limit {percent(limit)}"
     handles = [
         ax.axhline(critical, color=GREY, ls=":", label=f"G² = {critical:.2f}"),
-        ax.axvline(
-            limit,
-            color=INK,
-            ls="--",
-            lw=1,
-            label=f"{100 * ci_prob:g}% lower limit {percent(limit)}",
-        ),
+        ax.axvline(limit, color=INK, ls="--", lw=1, label=limit_words),
         *ax.plot(
-            index.estimate,
-            0,
-            "D",
-            color=INK,
-            mfc="white",
-            clip_on=False,
-            zorder=4,
-            label=f"estimate {_estimate(index)}",
+            index.estimate, 0, **ESTIMATE_MARK, clip_on=False, label=f"estimate {_estimate(index)}"
         ),
     ]
     ax.set(xlim=(0, max(index.estimate * 1.05, 0.01)), ylim=(0, None), ylabel="G²")
     ax.set(xlabel="π, the share of people set apart", title=f"{short(index.label)}: G² against π")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    as_percent(ax.xaxis)
     legend_below(area, handles, 2 if index.is_bound else 3)
 
 
@@ -61,7 +48,7 @@ def draw_decomposition(area: FigureBase, index: "PiStar", *, color: str | None =
         "Fitted part": index.n_people * (1 - index.estimate) * index.fitted,
         "Residual": index.n_people * index.estimate * index.residual,
     }
-    title = f"{short(index.label)}: the split at the estimate of π*, {_estimate(index)}"
+    title = f"{short(index.label)}: split at the estimate of π*, {_estimate(index)} (biased upward)"
     if _suits_grids(index):
         area.suptitle(title, size=10.5)
         _grids(area, index, parts, [GREY, colour, INK])
@@ -150,6 +137,8 @@ def _bars(
     resize(area, 8, decomposition_height(index))
     table = pd.DataFrame({name: part.to_series() for name, part in parts.items()})
     shown = table.sort_values(["Residual", "Observed"], ascending=False).head(_MOST_BARS)
+    if len(shown) == len(table) and not index.table.space.of_items:
+        shown = table  # Bins and categories have an order of their own.
     ax, rows, fitted = area.subplots(), np.arange(len(shown)), shown["Fitted part"]
     handles = [
         ax.barh(rows, fitted, color=colour, alpha=0.6, label="fitted part"),
@@ -160,7 +149,7 @@ def _bars(
         title += f"\nThe {len(shown)} of {len(table):,} cells with the largest residuals"
     ax.set(ylim=(len(shown) - 0.4, -0.6), xlim=(0, shown["Observed"].max() * 1.03), title=title)
     if index.table.space.of_items:
-        ax.set_xlabel(f"People, by {short(index.categories, 80)}")
+        ax.set_xlabel(f"People ({short(index.categories, 80)})")
     else:
-        ax.set_xlabel(f"People, by {' | '.join(shortened(index.observed.dims, 16))}")
+        ax.set(xlabel="People", ylabel=" | ".join(shortened(index.observed.dims, 16)))
     legend_below(area, handles)

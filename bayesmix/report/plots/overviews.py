@@ -1,13 +1,14 @@
 """One page for each result, made of its plots."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from matplotlib.figure import FigureBase
 
 from ...errors import DataError
 from .canvas import resize
-from .counts import draw_cells, draw_scores, fits_of
+from .counts import draw_cells, draw_scores, expected_counts, fits_of
 from .flow import draw_flow
 from .items import draw_items_briefly, draw_map_briefly, has_ability
 from .lettering import short
@@ -42,13 +43,18 @@ def has_scores(result: Any) -> bool:
     return all(has_items(fit) for fit in fits_of(result).values())
 
 
+def has_cells(result: Any) -> bool:
+    fits = fits_of(result).values()
+    return not has_scores(result) and all(_gives(partial(expected_counts, fit)) for fit in fits)
+
+
 def has_profile(index: "PiStar") -> bool:
     return _gives(index.profile)
 
 
 def comparison_overview(area: FigureBase, result: "Comparison") -> None:
-    counts = draw_scores if has_scores(result) else draw_cells
-    rows: list[Row] = [(3.9, [draw_flow]), (3.4, [draw_lambda, counts])]
+    counts = [draw_scores] * has_scores(result) + [draw_cells] * has_cells(result)
+    rows: list[Row] = [(3.9, [draw_flow]), (3.4, [draw_lambda, *counts])]
     if result.pi_star:
         rows.append((3, [draw_pi_stars]))
     words = {name: short(fit.label, 40) for name, fit in result.fits.items()}

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from itertools import cycle
 
 INK, GREY, PALE = "#222222", "#777777", "#D9D9D9"
+GROUP_COLOURS = ("#332288", "#AA4499")
+ESTIMATE_MARK: dict = {"marker": "D", "color": INK, "mfc": "white", "ls": "", "ms": 6}
 
 _USUAL = {
     "rasch": "#0072B2",
@@ -14,7 +16,7 @@ _USUAL = {
     "uniform_association": "#117733",
     "quasi_uniform_association": "#CC79A7",
 }
-_SPARE = ("#882255", "#999933", "#332288", "#44AA99", "#AA4499")
+_SPARE = ("#882255", "#999933", "#44AA99", "#CC6677")
 
 
 def model_colours(names: Iterable[str]) -> dict[str, str]:

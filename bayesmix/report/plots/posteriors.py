@@ -1,6 +1,5 @@
 """The posteriors of λ and π*."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,18 +7,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 
-from .canvas import legend_below, resize
+from .canvas import as_percent, legend_below, resize
 from .lettering import percent, shortened
-from .palette import GREY, INK, model_colour, model_colours
+from .palette import ESTIMATE_MARK, GREY, INK, PALE, model_colour, model_colours
 
 if TYPE_CHECKING:
     from ...api.compare_result import Comparison
     from ...api.pi_star_result import PiStar, PiStarComparison
 
 UNRELIABLE = "posterior unreliable, so not drawn"
-_ESTIMATE: dict[str, Any] = {"marker": "D", "color": INK, "mfc": "white", "ls": "", "ms": 6}
 
 
 @dataclass(frozen=True)
@@ -81,14 +78,14 @@ def draw_lambda(area: FigureBase, result: "Comparison") -> None:
             inside = (limits["lower"] <= lams) & (lams <= limits["upper"])
             words = f"{100 * result.settings['ci_prob']:g}% interval"
             ax.fill_between(lams[inside], height[inside], color=INK, alpha=0.15, lw=0, label=words)
-    ax.plot(result.lam, 0, **_ESTIMATE, clip_on=False, zorder=4, label="estimate")
+    ax.plot(result.lam, 0, **ESTIMATE_MARK, clip_on=False, zorder=4, label="estimate")
     labels = shortened((fit.label for fit in result.fits.values()), 24)
     for end, colour in enumerate(model_colours(result.fits).values()):
         ax.axvline(end, ymax=0.9, color=colour, lw=2)
         # Each name leans away from the other, so that they cannot meet.
         side = "center" if len(labels[end]) < 8 else ("right", "left")[end]
-        place = {"transform": ax.get_xaxis_transform(), "ha": side, "in_layout": False}
-        ax.text(end, 0.92, labels[end], color=colour, **place)  # type: ignore[arg-type]
+        place: dict = {"transform": ax.get_xaxis_transform(), "ha": side, "in_layout": False}
+        ax.text(end, 0.92, labels[end], color=colour, **place)
     margin = np.ptp(span) * (0.1 if max(map(len, labels)) < 8 else 0.9)
     ax.set(xlim=(min(*span, -margin) - 0.05, max(*span, 1 + margin) + 0.05), yticks=[], title=title)
     ax.set(ylim=(0, ax.get_ylim()[1] * 1.15), xlabel="λ, the weight on the second model")
@@ -140,7 +137,7 @@ def draw_shares(
     labels = shortened((share.label for share in shares), 26)
     for row, (share, label) in enumerate(zip(shares, labels, strict=True)):
         _draw_share(ax, -row, share, label)
-    handles = [Line2D([], [], **_ESTIMATE, label="estimate (biased upward)")]
+    handles = [Line2D([], [], **ESTIMATE_MARK, label="estimate (biased upward)")]
     if any(share.is_shown for share in shares):
         words = f"median and {100 * ci_prob:g}% interval"
         handles.insert(0, Line2D([], [], color=GREY, marker="o", lw=2.5, label=words))
@@ -150,7 +147,7 @@ def draw_shares(
     ax.set(xlim=(0, min(max(ax.get_xlim()[1], 0.02), 1)), ylim=(0.85 - len(shares), 0.95))
     ax.set(yticks=[], title="π*: the share of people not described")
     ax.set_xlabel("Lower bound on π*, from a coarser table" if is_bound else "π*")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    as_percent(ax.xaxis)
     ax.spines["left"].set_visible(False)
     legend_below(area, handles)
 
@@ -161,12 +158,10 @@ def _draw_share(ax: Axes, base: float, share: Share, label: str) -> None:
         grid, height = density(share.draws)
         top = base + 0.62 * height / height.max()
         ax.fill_between(grid, base, top, color=share.colour, alpha=0.35)
-        draw_interval(ax, base, share.limits, share.colour)
-    ax.plot(share.estimate, base, **_ESTIMATE, clip_on=False, zorder=4)
+        ax.hlines(base, share.limits["lower"], share.limits["upper"], color=share.colour, lw=2.5)
+        ax.plot(share.limits["median"], base, "o", color=share.colour, clip_on=False)
+    ax.plot(share.estimate, base, **ESTIMATE_MARK, clip_on=False, zorder=4)
     words = f"{label}: {share.in_words()}"
-    ax.text(0.005, base + 0.7, words, transform=ax.get_yaxis_transform(), size=9, in_layout=False)
-
-
-def draw_interval(ax: Axes, level: float, limits: Mapping[str, float], colour: str) -> None:
-    ax.plot([limits["lower"], limits["upper"]], [level, level], color=colour, lw=2.5)
-    ax.plot(limits["median"], level, "o", color=colour, clip_on=False)
+    place: dict = {"transform": ax.get_yaxis_transform(), "in_layout": False}
+    ax.text(0.005, base + 0.7, words, size=9, bbox={"fc": "white", "lw": 0, "pad": 1}, **place)
+    ax.axhline(base, color=PALE, lw=0.8, zorder=0)

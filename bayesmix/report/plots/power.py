@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING
 
 from matplotlib.figure import FigureBase
-from matplotlib.ticker import PercentFormatter
 
-from .canvas import legend_below, resize
+from .canvas import as_percent, legend_below, resize
 from .lettering import short
 from .palette import GREY, INK, model_colours
 
@@ -45,7 +44,7 @@ def draw_power(area: FigureBase, study: "Study", *, rule: str = "verdict") -> No
         ax.set_xticks(sizes, [f"{size:,}" for size in sizes], rotation=45 * (len(sizes) > 6))
         ax.minorticks_off()
     axes[0].set_ylabel("Share of data sets, ± one Monte Carlo error")
-    axes[0].yaxis.set_major_formatter(PercentFormatter(1))
+    as_percent(axes[0].yaxis)
     chosen = {"verdict": "Verdicts", "vuong": "Choices by Vuong's test"}
     area.suptitle(
         f"{chosen.get(rule, f'Choices by {rule.upper()}')} when the truth is "
