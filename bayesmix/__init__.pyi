@@ -32,3 +32,11 @@ from .models.loglinear import UniformAssociation as UniformAssociation
 from .models.lsm import LSM as LSM
 from .models.rasch import Rasch as Rasch
 from .models.two_pl import TwoPL as TwoPL
+from .api.dif import dif as dif
+from .api.dif_result import Dif as Dif
+from .api.distribution import pi_star_distribution as pi_star_distribution
+from .api.saving import load as load
+from .misfit.continuous import correlation_from_pi_star as correlation_from_pi_star
+from .misfit.continuous import pi_star_correlation as pi_star_correlation
+from .misfit.continuous import pi_star_correlation_interval as pi_star_correlation_interval
+from .report.export import write_csv as write_csv

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from bayesmix.data.table import Table
 
 
-def _comma_list(text: str) -> list[str]:
+def comma_list(text: str) -> list[str]:
     return next(csv.reader([text], skipinitialspace=True), [])
 
 
-_LIST: dict[str, Any] = {"type": _comma_list, "action": "extend"}
+_LIST: dict[str, Any] = {"type": comma_list, "action": "extend"}
 _YES_OR_NO: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
 
 type _Options = dict[str, dict[str, Any]]
@@ -78,7 +78,7 @@ def responses_from(args: argparse.Namespace) -> "Responses":
     _refuse(args, _TABLE_OPTIONS, "right/wrong answers")
     options = _given(args, _FILE_OPTIONS | _RESPONSE_OPTIONS)
     if "," in options.get("key", "") and not os.path.exists(options["key"]):
-        options["key"] = _comma_list(options["key"])
+        options["key"] = comma_list(options["key"])
 
     from bayesmix.data.read_responses import read_responses
 
@@ -91,7 +91,7 @@ def table_from(args: argparse.Namespace) -> "Table":
     options = _given(args, _FILE_OPTIONS | _TABLE_OPTIONS)
     if cells := options.get("structural_zeros"):
         is_keyword = cells in (["diagonal"], ["blank"])
-        options["structural_zeros"] = cells[0] if is_keyword else list(map(_comma_list, cells))
+        options["structural_zeros"] = cells[0] if is_keyword else list(map(comma_list, cells))
 
     from bayesmix.data.read_table import read_table
 

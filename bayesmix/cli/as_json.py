@@ -1,0 +1,110 @@
+"""Results as strict JSON: a figure that is withheld or was not worked out is null."""
+
+import argparse
+import json
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    from ..api.compare_result import Comparison
+    from ..api.dif_result import Dif
+    from ..api.pi_star_result import PiStar, PiStarComparison
+
+_NO_POSTERIOR = dict.fromkeys(("median", "lower", "upper", "reliable"))
+
+
+def as_json(result: Any, args: argparse.Namespace) -> str:
+    if result.kind == "pi_star":
+        content = _pi_star(result, args.tolerance)
+    else:
+        makers: dict = {"comparison": _comparison, "pi_star_comparison": _series, "dif": _dif}
+        content = makers[result.kind](result)
+    return json.dumps(_plain(content | {"seed": args.seed}), indent=2, allow_nan=False)
+
+
+def _comparison(result: "Comparison") -> dict:
+    from ..report.sections.comparison import notes
+    from ..report.sections.verdict import headline
+
+    ci_prob, lam = result.settings["ci_prob"], {"estimate": result.lam, **_NO_POSTERIOR}
+    if result.diagnostics is not None:
+        lam |= result.intervals().loc["lam", list(_NO_POSTERIOR)].to_dict()
+        if problem := result.diagnostics["problem"]["lam"]:
+            lam["problem"] = problem
+    return {
+        "verdict": result.verdict,
+        "answer": headline(result),
+        "path": result.path,
+        "borderline": result.borderline,
+        "tests": result.tests,
+        "challenge": result.challenge,
+        "lam": lam,
+        "pi_star": {name: _index(index, ci_prob) for name, index in result.pi_star.items()},
+        "parsimony": result.parsimony,
+        "vuong": result.vuong,
+        "set_aside": result.set_aside,
+        "notes": notes(result, full=False),
+        **{name: result.settings[name] for name in ("method", "alpha", "ci_prob")},
+    }
+
+
+def _index(index: "PiStar", ci_prob: float = 0.95) -> dict:
+    content: dict = {"estimate": index.estimate, **_NO_POSTERIOR}
+    if index.idata is not None:
+        content |= {**index.interval(ci_prob=ci_prob), "reliable": index.is_reliable}
+        if not index.is_reliable:
+            content["problem"] = index.idata["posterior"].attrs["problem"]
+    return content | _basis(index)
+
+
+def _basis(index: "PiStar") -> dict:
+    names = "is_bound", "is_proved", "df", "categories", "people"
+    return {name: getattr(index, name) for name in names}
+
+
+def _pi_star(index: "PiStar", tolerance: float | None) -> dict:
+    from ..report.sections.pi_star import NEEDS_COUNTS
+
+    has_counts = index.table.counts_people
+    return {
+        "model": index.name,
+        **_index(index),
+        "lower_limit": index.lower_limit() if has_counts else None,
+        "jackknife": index.jackknife().to_dict() if has_counts else None,
+        "tolerance": tolerance,
+        "p_below": index.probability_below(tolerance) if tolerance and not index.is_bound else None,
+        "set_aside": index.set_aside,
+        "notes": [] if has_counts else [NEEDS_COUNTS],
+    }
+
+
+def _series(result: "PiStarComparison") -> dict:
+    reliable = bool(result.idata["posterior"].attrs["reliable"])
+    rows = result.table.to_dict("index")
+    return {
+        "pi_star": {
+            name: {**rows[name], "reliable": reliable, **_basis(index)}
+            for name, index in result.indices.items()
+        },
+        "set_aside": next(iter(result.indices.values())).set_aside,
+        **result.settings,
+    }
+
+
+def _dif(result: "Dif") -> dict:
+    return {"items": result.table, **result.settings, "notes": result.notes}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, pd.DataFrame):
+        value = value.reset_index().to_dict("records")
+    if isinstance(value, Mapping):
+        return {str(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

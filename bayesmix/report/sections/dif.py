@@ -1,0 +1,104 @@
+"""Differential item functioning: which items treat two groups differently, and by how much."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ...data.messages import listing
+from ..document import Bullets, Document, Section
+from ..words import (
+    WITHHELD,
+    brief_grid,
+    exact_p,
+    level,
+    number,
+    people,
+    percent,
+    reading_notes,
+    sentences,
+    span,
+)
+from .pi_star import CLEAR_OF_ZERO
+
+if TYPE_CHECKING:
+    from ...api.dif_result import Dif
+
+
+def describe(result: "Dif", full: bool) -> Document:
+    table, settings = result.table, result.settings
+    reference, focal = settings["reference"], settings["focal"]
+    basis = (
+        f"People with the same total score are compared across {settings['group']!r}: "
+        f"{people(settings['n_reference'])} in {reference!r} and {settings['n_focal']:,} in "
+        f"{focal!r}. π* is the share of them that must be set aside for an item to work alike in "
+        "both groups."
+    )
+    size_note = (
+        "The estimate is biased upward. Balanced is π* if the groups were equally large, and gain "
+        "is how much of π* one common odds ratio explains"
+        + ("." if settings["posterior"] else "; with no posterior drawn, both are estimates too.")
+    )
+    direction_note = (
+        f"An odds ratio above 1 favours {reference!r}. The first minimises π; MH is "
+        "Mantel-Haenszel, with no allowance for testing many items."
+    )
+    sizes = [_size_row(str(item), row, settings) for item, row in table.iterrows()]
+    directions = [_direction_row(str(item), row) for item, row in table.iterrows()]
+    notes = [*reading_notes(result.notes, full), f"Seed: {settings['seed']}."]
+    return Document(
+        _headline(result),
+        Section("", basis),
+        Section(
+            "How much, worst item first", brief_grid(sizes, ["Item"], full, ".table", size_note)
+        ),
+        Section(
+            "In whose favour", brief_grid(directions, ["Item"], full, ".table", direction_note)
+        ),
+        Section("Notes", Bullets(notes)),
+    )
+
+
+def _headline(result: "Dif") -> str:
+    table = result.table
+    if not table["reliable"].any():
+        worst = table["no_dif_estimate"].idxmax()
+        return (
+            f"Item {worst!r} differs most between the groups in this sample. Without a reliable "
+            "posterior, that may be chance."
+        )
+    flagged = table.index[table["no_dif_lower"] > CLEAR_OF_ZERO]
+    unjudged = int((~table["reliable"]).sum())
+    caveat = f"{unjudged} could not be judged." * bool(unjudged)
+    if flagged.empty:
+        return sentences("No item clearly works differently in the two groups.", caveat)
+    verb = "works" if len(flagged) == 1 else "work"
+    return sentences(
+        f"{len(flagged)} of {len(table)} items {verb} differently in the two groups, for people of "
+        f"equal score: {listing(flagged)}.",
+        caveat,
+    )
+
+
+def _size_row(item: str, row: pd.Series, settings: dict) -> dict[str, str]:
+    shown, part = {"Item": item}, "median" if settings["posterior"] else "estimate"
+    if pd.isna(row["no_dif_estimate"]):
+        return shown | {"Estimate": "too few scores"}
+    if settings["posterior"]:
+        shown["π* (posterior)"] = percent(row["no_dif_median"]) or WITHHELD
+        interval = span(row, "no_dif_") if row["reliable"] else "unreliable"
+        shown[f"{level(settings['ci_prob'])} interval"] = interval
+    return shown | {
+        "Estimate": percent(row["no_dif_estimate"]),
+        "Balanced": percent(row[f"balanced_{part}"]) or WITHHELD,
+        "Gain": percent(row[f"gain_{part}"]) or WITHHELD,
+    }
+
+
+def _direction_row(item: str, row: pd.Series) -> dict[str, str]:
+    return {
+        "Item": item,
+        "Odds ratio": number(row["odds_ratio"]) or "undefined",
+        "MH odds ratio": number(row["mh_odds_ratio"]) or "undefined",
+        "MH p": exact_p(row["mh_p"]) or "undefined",
+        "Most misfit at scores": str(row["residual_level"]),
+    }

@@ -1,0 +1,228 @@
+"""The verdict of a comparison in words: what it is, why, and what to do next."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ..document import Bullets, Grid, Section
+from ..words import (
+    exact_p,
+    has_items,
+    joined,
+    number,
+    opening,
+    p_clause,
+    people,
+    percent,
+    sentences,
+    the_model,
+)
+
+if TYPE_CHECKING:
+    from ...api.compare_result import Comparison
+    from ...api.fit_result import Fit
+
+_LARGE_SAMPLE = 2000
+_SMALL_MISFIT = 0.1
+_SHORT_TEST = 10
+_ITEMS_FOR_THREE_CLASSES = 5
+
+
+def headline(result: "Comparison") -> str:
+    answer = _answer(result)
+    return f"{answer} This verdict is borderline." if result.borderline else answer
+
+
+def is_rejected(result: "Comparison", kind: str, name: str) -> bool:
+    return bool(result.tests["p_value"][kind, name] <= result.settings["alpha"])
+
+
+def _latent(fit: "Fit") -> str | None:
+    return None if fit.model is None else fit.model.latent
+
+
+def _sets_continuum_against_classes(result: "Comparison") -> bool:
+    return {_latent(fit) for fit in result.fits.values()} == {"ability", "class"}
+
+
+def _answer(result: "Comparison") -> str:
+    first, second = (the_model(fit.label) for fit in result.fits.values())
+    is_about_skill = _sets_continuum_against_classes(result)
+    if result.verdict == "neither":
+        return f"Neither {first} nor {second} fully describes these data."
+    if result.verdict == "both":
+        if is_about_skill:
+            return (
+                "These answers cannot tell whether people differ by degree or fall into distinct "
+                f"groups: {first} and {second} both fit."
+            )
+        return f"These data cannot tell {first} and {second} apart: neither is rejected."
+    winner = result.fits[result.verdict]
+    (loser,) = (fit for fit in result.fits.values() if fit is not winner)
+    is_tested = pd.notna(result.tests["p_value"]["absolute", winner.name])
+    does = "fits" if is_tested else "cannot be tested"
+    outcome = f"{the_model(winner.label)} {does}, and {the_model(loser.label)} does not"
+    if not is_tested:
+        return f"{opening(outcome)} fit."
+    if _latent(winner) == "class":
+        return _answer_for_classes(result, winner, loser, outcome)
+    if is_about_skill:
+        return f"The skill looks like a continuum, on which people differ by degree: {outcome}."
+    return f"For these data, {outcome}."
+
+
+def _answer_for_classes(result: "Comparison", winner: "Fit", loser: "Fit", outcome: str) -> str:
+    """Classes are claimed only once a continuum with unequal slopes has been ruled out."""
+    claim = f"The skill looks all-or-none, with masters and nonmasters: {outcome}."
+    if (challenge := result.challenge) is not None:
+        if challenge["fits_as_well"]:
+            return (
+                f"{opening(outcome)}. But a continuum with unequal slopes ({challenge['model']}) "
+                "fits as well, so these answers do not show that the skill is all-or-none."
+            )
+        if challenge.get("settled", True):
+            return f"{claim} Nor does a continuum with unequal slopes fit as well."
+        return (
+            f"{opening(outcome)}. Whether a continuum with unequal slopes ({challenge['model']}) "
+            "fits as well is too close to call."
+        )
+    challenger = winner.require_model().challenger()
+    was_the_rival = challenger is not None and challenger.name == loser.name
+    if was_the_rival and is_rejected(result, "relative", loser.name):
+        return claim
+    return f"For these data, {outcome}. That alone does not show that people fall into classes."
+
+
+def why(result: "Comparison") -> Section:
+    """The steps taken in the flow."""
+    labels = {name: fit.label for name, fit in result.fits.items()}
+    standing = [name for name in labels if not is_rejected(result, "relative", name)]
+    fallen = [labels[name] for name in labels if name not in standing]
+    if not fallen:
+        first = "Neither model is improved by mixing in the other, so both go on."
+    elif not standing:
+        first = "Each model is improved by mixing in the other, so each misses something."
+    else:
+        kept = labels[standing[0]]
+        first = (
+            f"Mixing in {kept} improves on {fallen[0]}, but not the other way round, so only "
+            f"{kept} goes on."
+        )
+    steps = [f"Against each other (step {result.path[0]}). {first}"]
+    if standing:
+        found = {labels[name]: _absolute_outcome(result, name) for name in standing}
+        outcomes = joined(f"{label} {outcome}" for label, outcome in found.items())
+        if len(found) > len(set(found.values())):
+            outcomes = f"each {found.popitem()[1]}"
+        steps.append(f"Against the data (step {result.path[1]}). Taken alone, {outcomes}.")
+    if (challenge := result.challenge) is not None:
+        winner = labels[result.verdict]
+        outcome = "is not" if challenge["fits_as_well"] else "is"
+        steps.append(
+            f"Against {challenge['model']}. {opening(winner)} can win merely because some items "
+            f"separate people more sharply than others. {opening(the_model(challenge['model']))} "
+            f"allows that too, and {outcome} improved by mixing in {winner} "
+            f"({p_clause(challenge)})."
+        )
+    doubt = (
+        "A p-value that the verdict rests on is too near α for simulation to settle, so another "
+        "seed could change the verdict. Treat the evidence as weak."
+    )
+    return Section("Why", Bullets(steps), doubt if result.borderline else "")
+
+
+def _absolute_outcome(result: "Comparison", name: str) -> str:
+    if pd.isna(result.tests["p_value"]["absolute", name]):
+        return "cannot be tested, and so is not rejected"
+    if is_rejected(result, "absolute", name):
+        return "is further from the data than chance explains"
+    return "is within chance of the data"
+
+
+def next_steps(result: "Comparison") -> Section:
+    """Parsimony and advice, where the flow names no model."""
+    if result.verdict not in ("both", "neither"):
+        return Section("")
+    rows = [
+        {
+            "Model": result.fits[str(name)].label,
+            "Log-likelihood": number(row["log_likelihood"], 1),
+            "Parameters": number(row["parameters"], 0),
+            "AIC": number(row["aic"], 1),
+            "BIC": number(row["bic"], 1),
+        }
+        for name, row in result.parsimony.iterrows()
+    ]
+    if result.verdict == "both":
+        caution = "they do not break the tie: they often favour the smaller model when it is false"
+        advice = _after_both(result)
+    else:
+        caution, advice = (
+            "the lower of two rejected models is still rejected",
+            _after_neither(result),
+        )
+    note = sentences(
+        f"Lower AIC and BIC mean a more economical model, but {caution}.",
+        _vuong(result),
+        "result.loo() compares how well they predict new people.",
+    )
+    return Section("What next", Bullets(advice), Grid(rows, ["Model"], note))
+
+
+def _vuong(result: "Comparison") -> str:
+    if result.tests["method"].str.contains("nested").any():
+        return "Vuong's test does not apply, since one model contains the other."
+    z, p = result.vuong["z"], result.vuong["p_value"]
+    closer = list(result.fits.values())[int(z > 0)].label
+    finding = closer if p <= result.settings["alpha"] else "neither"
+    shown = f"p {exact_p(p)}" if p < 0.001 else f"p = {exact_p(p)}"
+    return f"Vuong's test finds {finding} closer to the truth (z = {number(z)}, {shown})."
+
+
+def _after_both(result: "Comparison") -> list[str]:
+    name, fit = next(iter(result.fits.items()))
+    n = round(fit.n_people)
+    advice = [
+        f"With {people(n)}, the two models predict much the same. Choose on what you know of the "
+        "subject, and say that the data did not decide.",
+        f"To see how many people would decide it: bm.study(result.fits[{name!r}], "
+        f"[{2 * n}, {5 * n}]).",
+    ]
+    if has_items(fit.data) and (n_items := len(fit.data.items)) < _SHORT_TEST:
+        advice.append(f"More items would help too: on {n_items}, the models differ little.")
+    return advice
+
+
+def _after_neither(result: "Comparison") -> list[str]:
+    fit = result.fits[str(result.parsimony["aic"].idxmin())]
+    advice = [line for line in [_size_of_misfit(result, fit)] if line]
+    if not has_items(fit.data):
+        return [
+            *advice,
+            "See which cells hold the misfit (the residual of bm.pi_star), then free those cells "
+            "or add terms with bm.LogLinear.",
+        ]
+    untried = {"two_pl": "unequal slopes (bm.TwoPL())"}
+    if len(fit.data.items) >= _ITEMS_FOR_THREE_CLASSES:
+        untried["3_class"] = "a third class (bm.LatentClass(3))"
+    if wider := [text for name, text in untried.items() if name not in result.fits]:
+        advice.append(f"Compare again with models= that allow {' or '.join(wider)}.")
+    advice.append(
+        f"Look for a few items at fault: result.fits[{fit.name!r}].items() tests each one, and "
+        ".item_pairs() finds pairs that share more than the skill."
+    )
+    return advice
+
+
+def _size_of_misfit(result: "Comparison", fit: "Fit") -> str:
+    small = [
+        f"{index.label} misses at most {percent(upper)} of people"
+        for index in result.pi_star.values()
+        if index.is_reliable and not index.is_bound
+        if (upper := index.interval(ci_prob=result.settings["ci_prob"])["upper"]) < _SMALL_MISFIT
+    ]
+    if small:
+        return f"The misfit may be too small to matter: by its interval, {joined(small)}."
+    if fit.n_people >= _LARGE_SAMPLE:
+        return f"With {people(fit.n_people)}, even slight misfit is detected. π* gives its size."
+    return ""

@@ -1,0 +1,129 @@
+"""Figures and phrases, written the same way in every summary."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from ..data.messages import counted, listing
+from .document import Grid
+
+WITHHELD = "withheld"
+_SPELLED_OUT = {"LSM": "the mastery model (LSM)"}
+_BRIEF_ROWS = 12
+_NAMED_IDS = re.compile(r"^The IDs .* repeat;", re.DOTALL)
+
+
+def number(value: Any, digits: int = 2) -> str:
+    """Empty if there is no value; the caller gives the reason."""
+    if pd.isna(value):
+        return ""
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    return f"{value:.2e}" if abs(value) >= 1e9 else f"{value:z,.{digits}f}"
+
+
+def percent(share: float, digits: int = 1) -> str:
+    return "" if pd.isna(share) else f"{share:z.{digits}%}"
+
+
+def level(ci_prob: float) -> str:
+    return f"{100 * ci_prob:g}%"
+
+
+def misfit(share: float, is_bound: bool) -> str:
+    """A value of π*."""
+    return f"at least {percent(share)}" if is_bound else percent(share)
+
+
+def span(limits: Any, prefix: str = "") -> str:
+    """An interval of shares."""
+    return f"{percent(limits[f'{prefix}lower'])} to {percent(limits[f'{prefix}upper'])}"
+
+
+def p_value(test: Any) -> str:
+    """A test's p-value, with its Monte Carlo error if it was simulated."""
+    p, replicates = test["p_value"], test.get("replicates")
+    if pd.isna(replicates):
+        return exact_p(p) or "none"
+    if round(p * (replicates + 1)) == 1:  # No simulated sample was as extreme as the data.
+        return f"at most {math.ceil(p * 1000) / 1000:.3f}"
+    return f"{p:.3f} ± {test['mc_error']:.3f}"
+
+
+def exact_p(p: Any) -> str:
+    return "" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_clause(test: Any) -> str:
+    shown = p_value(test)
+    return f"p = {shown}" if shown[0].isdigit() else f"p {shown}"
+
+
+def the_model(label: str) -> str:
+    return _SPELLED_OUT.get(label, f"the {label} model")
+
+
+def opening(text: str) -> str:
+    """Start a sentence."""
+    return text[:1].upper() + text[1:]
+
+
+def joined(parts: Iterable[str]) -> str:
+    *rest, last = parts
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(part for part in parts if part)
+
+
+def people(n_people: float) -> str:
+    return counted(round(n_people), "person", "people")
+
+
+def has_items(data: Any) -> bool:
+    return hasattr(data, "answers")
+
+
+def data_size(data: Any) -> str:
+    if has_items(data):
+        gaps = f", with {counted(data.n_missing, 'missing answer')}" if data.has_gaps else ""
+        return f"the answers of {people(data.n_people)} to {counted(data.n_items, 'item')}{gaps}"
+    shape = " × ".join(map(str, data.counts.shape))
+    content = people(data.n_people) if data.is_counts else "proportions or weights"
+    return f"a {shape} table of {content} ({' by '.join(map(str, data.counts.dims))})"
+
+
+def set_aside_notes(set_aside: Mapping[str, str]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for item, reason in set_aside.items():
+        by_reason.setdefault(reason, []).append(item)
+    return [
+        f"Set aside, because {reason}: {listing(items, len(items))}."
+        for reason, items in by_reason.items()
+    ]
+
+
+def reading_notes(notes: Iterable[str], full: bool) -> list[str]:
+    """The full account is for handing on, so it names no person."""
+    return [_NAMED_IDS.sub("Some IDs repeat;", note) if full else note for note in notes]
+
+
+def unreliable(what: str, problem: str) -> str:
+    return (
+        f"The posterior of {what} is unreliable ({problem}), so its figures are withheld. "
+        "More draws may mend it."
+    )
+
+
+def brief_grid(
+    rows: Sequence[Mapping[str, str]], words: Sequence[str], full: bool, source: str, note: str = ""
+) -> Grid:
+    """A table that, unless `full`, stops after a screenful and says where the rest is."""
+    if full or len(rows) <= 2 * _BRIEF_ROWS:
+        return Grid(rows, words, note)
+    rest = f"These are the first {_BRIEF_ROWS} of {len(rows):,} rows; {source} has them all."
+    return Grid(rows[:_BRIEF_ROWS], words, sentences(rest, note))
