@@ -39,7 +39,7 @@ def posterior_tree(
     order, people = people_of(fit, data)
     flat = run.x.reshape(chains * draws, -1)
     groups = {
-        "posterior": with_draw_coords(fit.engine.labelled(run.values, SAMPLE_DIMS)),
+        "posterior": _parameter_group(fit, run.values, run.x),
         "sample_stats": draws_dataset(run.sample_stats),
         "unconstrained_posterior": draws_dataset({"x": (("parameter",), run.x)}),
         "log_prior": draws_dataset({"parameters": fit.engine.log_prior(flat).reshape(chains, -1)}),
@@ -51,6 +51,16 @@ def posterior_tree(
         variables = {name: (("person",), each.reshape(chains, draws, -1))}
         groups["log_likelihood"] = draws_dataset(variables, {"person": people})
     return checked(xr.DataTree.from_dict(groups), run.diagnostics, fit.model.label)
+
+
+def _parameter_group(fit: PointFit, values: dict[str, np.ndarray], x: np.ndarray) -> xr.Dataset:
+    group = with_draw_coords(fit.engine.labelled(values, SAMPLE_DIMS))
+    if len(group) == 1:  # az.plot_psense_dist fails on a group with only one variable.
+        log_prob, flat = fit.engine.surface(fit.tally.events), x.reshape(-1, x.shape[2])
+        sums = [log_prob(flat[at : at + 256]) @ fit.tally.counts for at in range(0, len(flat), 256)]
+        group["deviance"] = SAMPLE_DIMS, -2 * np.concatenate(sums).reshape(x.shape[:2])
+        group["deviance"].attrs["long_name"] = "-2 log-likelihood"
+    return group
 
 
 def add_predictive(
@@ -67,7 +77,7 @@ def add_predictive(
     prior_x = fit.engine.graph.unconstrain(named, fit.engine.layout, x[..., 0].size)
     values = {name: value[None] for name, value in fit.engine.values(prior_x).items()}
     extended = idata.copy()
-    extended["prior"] = with_draw_coords(fit.engine.labelled(values, SAMPLE_DIMS))
+    extended["prior"] = _parameter_group(fit, values, prior_x[None])
     before = predictive_group(fit, prior_x[None, :draws], order, rng)
     extended["prior_predictive"] = labelled_people(before, people)
     extended["posterior_predictive"] = labelled_people(predicted, people)
@@ -88,7 +98,7 @@ def _draws_of(fit: PointFit, idata: xr.DataTree) -> np.ndarray:
     group = idata.children.get("unconstrained_posterior")
     if group is None or "x" not in group or group.sizes["parameter"] != len(fit.x):
         raise ValueError("Give the DataTree that this fit's own sample() returned.")
-    return group["x"].values
+    return group["x"].data
 
 
 def people_of(fit: PointFit, data: Data) -> tuple[np.ndarray, np.ndarray]:
