@@ -39,7 +39,8 @@ def draw_cells(area: FigureBase, result: Any) -> None:
     handles, most = [], 0.0
     for fit, style in _styled_fits(result):
         table = expected_counts(fit)
-        handles += ax.plot(table["expected"], table["observed"], **style | {"ls": ""}, alpha=0.8)
+        style["ls"] = ""
+        handles += ax.plot(table["expected"], table["observed"], alpha=0.8, **style)
         most = max(most, table.to_numpy().max())
     handles += ax.plot([0, most], [0, most], color=GREY, lw=1, zorder=1, label="perfect fit")
     # On a square-root scale, chance moves every count by about the same distance.

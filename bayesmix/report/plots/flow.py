@@ -26,7 +26,7 @@ def draw_flow(area: FigureBase, result: "Comparison") -> None:
     labels = shortened((fit.label for fit in result.fits.values()), 19)
     label = dict(zip(result.fits, labels, strict=True))
     colour = model_colours(result.fits).get(result.verdict, INK)
-    outcomes = list(product([True, False], repeat=2))
+    outcomes = list(product([True, False], [True, False]))
     decisions = {decide((first, second), *pair) for pair in product(outcomes, outcomes)}
     ends = sorted(decisions, key=lambda decision: decision.path)
     passing = {"A": "both", "B": label[second], "C": label[first], "D": "neither"}

@@ -102,9 +102,13 @@ def _curve_tiles(area: FigureBase, curves: pd.DataFrame, colour: str, title: str
     ax.add_collection(LineCollection(frames, color=PALE, lw=0.7))
     ax.add_collection(PolyCollection(bands, color=colour, alpha=0.25, lw=0))
     ax.add_collection(LineCollection(lines, color=colour))
-    x_ticks, y_ticks = [-2, 0, 2], [0, 0.5, 1]
-    ax.set_xticks(np.add.outer(across * np.arange(n_columns), x_ticks).ravel(), x_ticks * n_columns)
-    ax.set_yticks(np.add.outer(-down * np.arange(n_rows), y_ticks).ravel(), y_ticks * n_rows)
+    for axis, ticks, origins in (
+        (ax.xaxis, [-2.0, 0, 2], across * np.arange(n_columns)),
+        (ax.yaxis, [0, 0.5, 1], -down * np.arange(n_rows)),
+    ):
+        axis.set_ticks(
+            np.add.outer(origins, ticks).ravel(), [f"{t:g}" for t in ticks] * len(origins)
+        )
     ax.set_xlim(ability[0], ability[-1] + across * (n_columns - 1))
     ax.set(ylim=(-down * (n_rows - 1) - 0.02, 1.25), xlabel="Ability", title=title)
     ax.spines[:].set_visible(False)

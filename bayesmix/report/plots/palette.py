@@ -11,10 +11,10 @@ _USUAL = {
     "rasch": "#0072B2",
     "lsm": "#D55E00",
     "2pl": "#009E73",
-    "independence": "#56B4E9",
+    "independence": "#CC79A7",
     "quasi_independence": "#E69F00",
     "uniform_association": "#117733",
-    "quasi_uniform_association": "#CC79A7",
+    "quasi_uniform_association": "#56B4E9",
 }
 _SPARE = ("#882255", "#999933", "#44AA99", "#CC6677")
 

@@ -62,10 +62,10 @@ def draw_lambda(area: FigureBase, result: "Comparison") -> None:
         curve = result.lam_curve.index.to_numpy(), result.lam_curve["posterior"].to_numpy()
         title = f"λ: estimate {result.lam:.2f}"
     if result.idata is not None:
-        ax.plot(*density(result.idata["prior"]["lam"].values), color=GREY, ls="--", label="prior")
+        ax.plot(*density(result.idata["prior"]["lam"].data), color=GREY, ls="--", label="prior")
         limits = result.intervals().loc["lam"]
         if limits["reliable"]:
-            curve = curve or density(result.idata["posterior"]["lam"].values)
+            curve = curve or density(result.idata["posterior"]["lam"].data)
             title = f"λ: {limits['median']:.2f} ({limits['lower']:.2f} to {limits['upper']:.2f})"
         else:
             curve, title = None, f"λ: {UNRELIABLE}"
@@ -113,7 +113,7 @@ def draw_series(area: FigureBase, result: "PiStarComparison") -> None:
             colours[name],
             result.table["estimate"][name],
             index.is_bound,
-            draws.sel(model=name).values,
+            draws.sel(model=name).data,
             result.table.loc[name],
         )
         for name, index in result.indices.items()
@@ -125,7 +125,7 @@ def share_of(index: "PiStar", colour: str, ci_prob: float) -> Share:
     known = index.label, colour, index.estimate, index.is_bound
     if index.idata is None:  # Asking for the interval would start sampling.
         return Share(*known)
-    draws = index.idata["posterior"]["pi_star"].values
+    draws = index.idata["posterior"]["pi_star"].data
     return Share(*known, draws, index.interval(ci_prob=ci_prob))
 
 
