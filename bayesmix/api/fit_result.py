@@ -69,6 +69,7 @@ class Fit(ModelResult):
             point.start_values,
             tuple(fit_cautions(point)),
             point.x,
+            {"latent": model.latent},
         )
         vars(fit)["point"] = point
         return fit
@@ -82,6 +83,11 @@ class Fit(ModelResult):
     @property
     def n_people(self) -> float:
         return self.data.n_people
+
+    @property
+    def latent(self) -> str | None:
+        """What people differ in under the model, known even where a loaded result lacks it."""
+        return self.memo.get("latent", self.model and self.model.latent)
 
     @property
     def starts_at_best(self) -> int:
