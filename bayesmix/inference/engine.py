@@ -5,12 +5,14 @@ from functools import cached_property
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 import xarray as xr
 from scipy.special import log_softmax
 
 from ..data.tally import Events, Space, Tally
 from ..models.component import Arrays, Component, as_data
 from ..models.observed import draw_answers
+from ..models.ops import node_demand
 from .graph import Graph
 
 type Objective = tuple[Callable[..., np.ndarray], tuple[np.ndarray, ...]]
@@ -121,11 +123,20 @@ class Engine:
         def outputs() -> list:
             return [self.model.log_prob(params, data)]
 
+        def steepness() -> list:
+            return [pt.as_tensor(node_demand(outputs()[0]))]
+
         def log_prob(x: np.ndarray) -> np.ndarray:
-            parts = (x[at : at + batch] for at in range(0, len(x), batch))
-            return np.vstack(
-                [graph.evaluate("p", outputs, p, self.layout, inputs)[0] for p in parts]
-            )
+            result, tiers = np.empty((len(x), len(events))), np.zeros(len(x))
+            if len(x) > 100 and self.model.latent == "ability":
+                # A batch shares the grid of its steepest member, so batch like with like.
+                demand = graph.evaluate("steepness", steepness, x, self.layout, inputs)[0]
+                tiers = np.log2(4 + np.clip(np.nan_to_num(demand), 0, 1e4)).astype(int)
+            for tier in np.unique(tiers):
+                members = np.flatnonzero(tiers == tier)
+                for rows in np.array_split(members, -(-len(members) // batch)):
+                    result[rows] = graph.evaluate("p", outputs, x[rows], self.layout, inputs)[0]
+            return result
 
         return log_prob
 

@@ -107,6 +107,8 @@ def fit_point(
 def fit_from(engine: Engine, tally: Tally, starts: np.ndarray) -> PointFit:
     objectives = engine.objectives(tally) * len(starts)
     tolerance = TOLERANCE * min(1.0, tally.n_people / 100)
+    if not tally.space.of_items:  # Pearson's X² of a badly fitting table magnifies any error.
+        tolerance /= 1000
     guess = plain_covariance(tally, engine.size)
     return best_fit(engine, tally, maximise(objectives, starts, guess, tolerance))
 

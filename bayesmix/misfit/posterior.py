@@ -22,7 +22,7 @@ _LARGE_SAMPLE = 200  # People a cell, from which the data alone all but fix P.
 # half the draws come from one that is slow to see misfit, and half from one that is quick to.
 # Each is (a multiple of the anchor's strength, the shape of the weight's prior).
 _STANCES = [(4.0, 0.5), (0.07, 1.5)]
-EFFORTS = [Effort(150, 2, 0.85, 6), Effort(300, 6, 0.93, 6), Effort(600, 20, 0.97, 7)]
+EFFORTS = [Effort(150, 4, 0.87, 6), Effort(300, 10, 0.94, 6), Effort(600, 30, 0.97, 7)]
 
 
 def sample_index(
@@ -45,7 +45,10 @@ def sample_index(
     graph = shared_graph(model, table.space, "residual", inputs, build)
     layout = graph.layout(problem.engine.coords)
     objectives = [
-        (graph.density, (layout.sizes, np.ones(2), *graph.data(contamination_inputs(model, table, s))))
+        (
+            graph.density,
+            (layout.sizes, np.ones(2), *graph.data(contamination_inputs(model, table, s))),
+        )
         for s in stances
     ]
     size = problem.engine.size
@@ -132,7 +135,7 @@ def indices_of(
     for problem, shared in zip(problems, optima, strict=True):
         family = problem.family
         own = x if problem is problems[0] else np.tile(problem.centre, (len(shares), 1))
-        shared = shared[: _N_SHARED_STARTS if family.design is None else 2 * _N_SHARED_STARTS]
+        shared = shared[:_N_SHARED_STARTS] if family.design is None else shared
         starts = np.concatenate([own[:, None], np.tile(shared, (len(shares), 1, 1))], axis=1)
         unsolved = index_at(family, shares, own)[0] > 0
         best = own.copy()

@@ -37,7 +37,7 @@ class LogisticModel(GridModel):
 
     def latent_grid(self, params: Tensors) -> tuple[Tensor, Tensor]:
         slope, intercept = params["discrimination"], params["intercept"]
-        ability, log_weights = self.abilities(slope * pt.ones_like(intercept))
+        ability, log_weights = self.abilities(slope * pt.ones(self.n_items))
         return log_weights, ability[:, None] * slope + intercept
 
     @property

@@ -8,6 +8,7 @@ from pytensor.gradient import DisconnectedType, disconnected_type
 from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
 from pytensor.graph.replace import _vectorize_node
+from pytensor.graph.traversal import ancestors
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
 
 from .kernel import KERNEL_VERSION, ability_nodes, evaluate_grid
@@ -75,6 +76,12 @@ class GridLogLikelihood(Op):
             raise NotImplementedError("The grid likelihood has no second derivatives.")
         gradients = [cotangents[0] * gradient for gradient in outputs[1:]]
         return gradients + [disconnected_type() for _ in range(3)]
+
+
+def node_demand(output: Tensor) -> Tensor:
+    """What sets the number of ability nodes behind `output`; 0 if it has none."""
+    makers = (v.owner for v in ancestors([output]) if v.owner)
+    return next((node.inputs[0] for node in makers if isinstance(node.op, AbilityNodes)), 0.0)
 
 
 def batch_log_prob(

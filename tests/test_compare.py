@@ -1,0 +1,171 @@
+"""The whole analysis, by every method."""
+
+import arviz as az
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import bayesmix as bm
+from bayesmix.inference import sampling
+from bayesmix.inference.nuts import Effort
+from bayesmix.misfit import posterior
+
+from . import oracles
+from .studies.designs import lsm_c, rasch_a, rasch_b, two_pl
+
+
+def verdict_only(data, **options):
+    return bm.compare(data, posterior=False, **{"random_seed": 0, **options})
+
+
+@pytest.fixture(scope="module")
+def lsat7():
+    return bm.datasets.load("lsat7")
+
+
+@pytest.fixture(scope="module")
+def result(lsat7):
+    return bm.compare(lsat7, random_seed=1)
+
+
+def test_arviz_reads_the_posterior_and_finds_it_converged(result):
+    table = az.summary(result.idata, var_names=["lam", "pi_star"], round_to="none")
+    assert list(table.index) == ["lam", "pi_star[rasch]", "pi_star[lsm]"]
+    assert table["r_hat"].max() <= 1.01 and table["ess_bulk"].min() >= 400
+    draws = result.idata["posterior"]
+    assert (draws["pi_star"] <= draws["pi_weight"] + 1e-9).all()
+
+
+def test_counts_rows_and_a_repeated_seed_give_the_same_result(lsat7, result):
+    rows = np.random.default_rng(0).permutation(np.repeat(lsat7.answers, lsat7.counts, axis=0))
+    again = bm.compare(pd.DataFrame(rows, columns=lsat7.items), random_seed=1)
+    pd.testing.assert_frame_equal(again.tests, result.tests, check_exact=True)
+    pd.testing.assert_frame_equal(again.parsimony, result.parsimony)
+    xr.testing.assert_identical(again.idata["posterior"].dataset, result.idata["posterior"].dataset)
+    pd.testing.assert_frame_equal(verdict_only(lsat7, random_seed=1).tests, result.tests)
+
+
+@pytest.mark.parametrize("method", ["bootstrap", "two-stage"])
+@pytest.mark.parametrize(("truth", "least"), [(rasch_a, 4), (lsm_c, 9)])
+def test_the_papers_designs_mostly_give_their_own_model(method, truth, least):
+    population = truth(5)
+    verdicts = [
+        verdict_only(population.simulate(1200, random_seed=seed), method=method).verdict
+        for seed in range(15)
+    ]
+    wrong = ({"rasch", "lsm"} - {population.model.name}).pop()
+    assert verdicts.count(population.model.name) >= least
+    assert verdicts.count(wrong) <= 3
+
+
+def test_the_bootstrap_p_value_of_g2_is_near_the_chi_squared_one():
+    absolute = verdict_only(bm.datasets.load("stouffer_toby")).tests.loc["absolute"]
+    assert (
+        (absolute["p_value"] - absolute["p_chi2"]).abs() < 4 * absolute["mc_error"] + 0.03
+    ).all()
+
+
+def test_joint_and_alternating_reach_the_same_likelihood(lsat7):
+    joint, alternating = (verdict_only(lsat7, method=m) for m in ("joint", "alternating"))
+    assert joint.mixture.log_likelihood == pytest.approx(
+        alternating.mixture.log_likelihood, abs=1e-2
+    )
+    assert joint.lam == pytest.approx(alternating.lam, abs=1e-2)
+    assert list(joint.tests["df"]) == [12, 7, 25, 20, 13]
+    assert "is identified" in joint.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("n_items", "options", "message"),
+    [
+        (13, {"method": "joint"}, "12 items"),
+        (4, {"method": "alternating", "models": (bm.TwoPL(), bm.LSM())}, "cannot be identified"),
+        (5, {"method": "two-stage", "models": (bm.Rasch(), bm.TwoPL())}, "contains the other"),
+        (4, {"models": (bm.Rasch(), bm.LatentClass(4))}, "could not be tested"),
+        (5, {"categories": [["item1", "nope"]]}, "nope"),
+        (5, {"holdout": np.eye(12, 4, dtype=int)}, "lacks the items item5"),
+    ],
+)
+def test_what_cannot_work_is_refused(n_items, options, message):
+    with pytest.raises(bm.DataError, match=message):
+        verdict_only(rasch_b(n_items).simulate(100, random_seed=0), **options)
+
+
+def test_a_nested_pair_gets_the_difference_test(lsat7):
+    flat = {"priors": "flat"}
+    inside = verdict_only(lsat7, models=(bm.Rasch(**flat), bm.TwoPL(**flat))).tests.loc["relative"]
+    assert inside.loc["rasch", "statistic"] == pytest.approx(
+        2 * (2664.900891 - 2658.805114), abs=1e-3
+    )
+    assert (inside.loc["rasch", "df"], inside.loc["two_pl", "p_value"]) == (4, 1)
+    boundary = verdict_only(lsat7, models=(bm.LSM(), bm.LatentClass(3))).tests.loc["relative"]
+    assert boundary.loc["lsm", "method"] == "nested difference, bootstrap"
+    assert boundary.loc["lsm", "p_value"] < 0.05
+
+
+def test_table_models_are_compared_too():
+    table = bm.datasets.load("occupational_status")
+    truth = bm.fit(table, bm.UniformAssociation())
+    result = verdict_only(
+        truth.simulate(random_seed=0), models=(bm.QuasiIndependence(), truth.model)
+    )
+    assert result.tests.loc[("relative", "quasi_independence"), "p_value"] < 0.05
+    assert result.lam == pytest.approx(1, abs=0.15)
+
+
+def test_all_or_none_is_claimed_for_mastery_but_not_for_unequal_slopes():
+    def claims(truth, n_people):
+        results = [verdict_only(truth.simulate(n_people, random_seed=seed)) for seed in range(8)]
+        return [not r.challenge["fits_as_well"] for r in results if r.verdict == "lsm"]
+
+    continuum = claims(two_pl([0.6, 1.2, 2, 3], [-0.9, -0.3, 0.3, 0.9]), 300)
+    mastery = claims(lsm_c(5), 1200)
+    assert len(continuum) >= 3 and sum(continuum) <= 2
+    assert len(mastery) >= 5 and all(mastery)
+
+
+def test_vuong_and_bic_match_their_formulas(lsat7, result):
+    rows = np.repeat(lsat7.answers, lsat7.counts, axis=0)
+    first, second = (
+        oracles.grid_log_prob(*oracles.fitted_grid(f), rows) for f in result.fits.values()
+    )
+    ratio = second - first
+    assert result.vuong["z"] == pytest.approx(np.sqrt(1000) * ratio.mean() / ratio.std(), abs=1e-4)
+    expected = [-2 * first.sum() + 6 * np.log(1000), -2 * second.sum() + 11 * np.log(1000)]
+    np.testing.assert_allclose(result.parsimony["bic"], expected, atol=1e-3)
+
+
+def test_total_scores_as_categories_are_tested_by_bootstrap_and_give_no_pi_star():
+    result = bm.compare(lsm_c(5).simulate(1200, random_seed=0), categories="scores", random_seed=0)
+    assert result.tests.loc[("absolute", "rasch"), "method"] == "G² on score categories, bootstrap"
+    assert result.tests.loc[("absolute", "rasch"), "p_value"] < 0.05
+    assert not result.pi_star and "no degrees of freedom" in result.notes[0]
+
+
+def test_a_long_test_with_gaps_gets_a_verdict_and_a_bound():
+    result = bm.compare(lsm_c(14, missing=0.05).simulate(500, random_seed=0), random_seed=0)
+    assert result.tests.loc[("relative", "rasch"), "p_value"] < 0.05
+    assert result.tests.loc[("absolute", "lsm"), "method"] == "M2, bootstrap"
+    table = result.intervals()
+    assert table.loc["lam", "lower"] < 1 < table.loc["lam", "upper"]
+    assert table.loc["pi_star[rasch]", "is_bound"]
+    assert "did not answer all of its items" in result.pi_star["rasch"].people
+
+
+def test_a_failed_run_is_tried_again_and_then_withheld(monkeypatch):
+    attempts = []
+
+    def counted(*args):
+        attempts.append(args[4])
+        return real(*args)
+
+    real = sampling.run_nuts
+    monkeypatch.setattr(sampling, "run_nuts", counted)
+    monkeypatch.setattr(posterior, "EFFORTS", [Effort(20, 1, 0.99, 1), Effort(21, 1, 0.99, 1)])
+    result = bm.compare(bm.datasets.load("stouffer_toby"), draws=100, random_seed=0)
+    assert {effort.tune for effort in attempts} == {20, 21}
+    row = result.intervals().loc["pi_star[lsm]"]
+    assert not row["reliable"] and np.isnan(row["median"])
+    assert result.idata["posterior"].attrs["reliable"] == 0
+    assert "unreliable" in result.summary()

@@ -1,0 +1,108 @@
+"""The posterior of π*."""
+
+import numpy as np
+import pandas as pd
+import pytensor.tensor as pt
+import pytest
+from scipy.special import logsumexp
+from scipy.stats import poisson
+
+import bayesmix as bm
+from bayesmix.inference.graph import numpy_function
+from bayesmix.misfit.posterior import draw_rates, sample_index
+from bayesmix.models.contamination import cell_log_densities
+
+from . import oracles
+from .studies.designs import rasch_b
+from .studies.pi_star_designs import contaminated
+from .test_pi_star import MODELS, TABLES
+
+
+def pattern_counts(shares, n_people):
+    counts = np.random.default_rng(0).multinomial(n_people, shares)
+    return pd.DataFrame(oracles.patterns(5), columns=list("abcde")).assign(count=counts)
+
+
+@pytest.mark.parametrize("count", [0, 1, 7, 150, 20_000])
+def test_the_closed_form_matches_summation(count):
+    inputs = [pt.dscalar() for _ in range(4)]
+    function = numpy_function(inputs, [pt.logaddexp(*cell_log_densities(*inputs))])
+    own = np.arange(count + 1)
+    for mean in (0.01, 3.0, 0.9 * count + 1, 2.0 * count + 500):
+        for size in (1e-4, 0.05, 2.0, 5000.0):
+            # A Poisson count with an exponential rate is geometric.
+            geometric = -(count - own) * np.log1p(1 / size) - np.log1p(size)
+            mixed = logsumexp(poisson.logpmf(own, mean) + geometric)
+            expected = logsumexp([poisson.logpmf(count, mean), mixed], b=[0.7, 0.3])
+            found = function(*map(np.array, (float(count), np.log(mean), 0.3, size)))[0]
+            assert found == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("count", "mean", "size"), [(9, 2.0, 5.0), (3, 30.0, 5.0), (40, 50.0, 0.01)]
+)
+def test_contaminated_rates_follow_their_exact_law(count, mean, size):
+    ones = np.ones((40_000, 1))
+    draws = draw_rates(
+        np.array([count]), mean * ones, size * ones[:, 0], ones, np.random.default_rng(0)
+    )
+    extra = np.linspace(0, 60 * min(size, 1), 200_001)
+    weights = poisson.pmf(count, mean + extra) * np.exp(-extra / size)
+    assert draws.mean() - mean == pytest.approx(np.average(extra, weights=weights), rel=0.02)
+
+
+@pytest.mark.parametrize(("weight", "tolerance"), [(0.15, 0.03), (0.0, 0.02)])
+def test_the_median_is_near_a_known_truth(weight, tolerance):
+    index = bm.pi_star(pattern_counts(contaminated(weight), 12_000), bm.Rasch())
+    index.sample(random_seed=0)
+    assert index.interval()["median"] == pytest.approx(weight, abs=tolerance)
+    assert (index.probability_below(0.05) > 0.9) == (weight == 0)
+    if weight:
+        assert set(index.cells()["residual_median"].nlargest(3).index) == {
+            "00111",
+            "01010",
+            "10001",
+        }
+
+
+def test_empty_patterns_inflate_the_estimate_but_not_the_posterior():
+    index = bm.pi_star(bm.datasets.load("lsat6"), bm.Rasch())
+    assert index.interval()["median"] < index.estimate / 4
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_tables_converge_and_close_in_on_the_estimate(name, shared, reference):
+    table = bm.read_table(shared / "tables" / f"{name}.csv")
+    million = bm.read_table((table.counts * 1e6 / table.n_people).round())
+    model = MODELS[next(iter(reference["pi_star"][name]))]
+    small, large = (bm.pi_star(data, model) for data in (table, million))
+    widths = [np.ptp(index.interval()) for index in (small, large)]
+    assert small.is_reliable and large.is_reliable
+    assert widths[1] < widths[0] / 3
+    assert large.interval()["median"] == pytest.approx(large.estimate, abs=0.003)
+
+
+def test_each_draws_index_is_that_of_its_table():
+    index = bm.pi_star(bm.datasets.load("eye_hair"), bm.Independence())
+    values = sample_index(index.problem, draws=50, chains=2, rng=np.random.default_rng(0)).values
+    exact = [
+        bm.pi_star(p.reshape(4, 4), index.model).estimate for p in values["shares"].reshape(-1, 16)
+    ]
+    np.testing.assert_allclose(values["pi_star"].ravel(), exact, atol=1e-3)
+
+
+def test_draws_of_an_item_model_are_solved_as_well_as_the_estimate():
+    index = bm.pi_star(pattern_counts(0.8 * rasch_b(5).cell_shares() + 0.2 / 32, 1200), bm.LSM())
+    values = sample_index(index.problem, draws=15, chains=2, rng=np.random.default_rng(0)).values
+    tables = values["shares"].reshape(-1, 2, 2, 2, 2, 2)
+    exact = [bm.pi_star(bm.read_table(shares), bm.LSM()).estimate for shares in tables]
+    assert np.mean(values["pi_star"].ravel() - exact) < 1e-3
+
+
+def test_nested_models_keep_their_order_in_every_draw():
+    models = [bm.QuasiUniformAssociation(), bm.Independence(), bm.QuasiIndependence()]
+    table = bm.datasets.load("occupational_status")
+    result = bm.compare_pi_star(table, models, tolerance=0.12, random_seed=0)
+    assert list(result.table.index) == [models[at].name for at in (1, 2, 0)]
+    assert (result.idata["posterior"]["pi_star"].diff("model") <= 0).all()
+    assert list(result.table["p_below"].round()) == [0, 0, 1]

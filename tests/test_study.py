@@ -1,0 +1,73 @@
+"""Simulation studies: rates, workers, failures and interruptions."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from dask.distributed import Client, LocalCluster
+
+import bayesmix as bm
+from bayesmix.api.study_replicate import Replicate
+
+from .studies.designs import lsm_c, rasch, rasch_b
+
+OPTIONS = {"replicates": 6, "random_seed": 0, "intervals": "lam"}
+
+
+@pytest.fixture(scope="module")
+def serial():
+    return bm.study(lsm_c(5), [40, 1200], n_jobs=1, **OPTIONS)
+
+
+def test_rates_are_those_of_the_replicates(serial):
+    large = serial.replicates.query("n_people == 1200")
+    rate = (large["verdict"] == "lsm").mean()
+    row = serial.verdicts().loc["bootstrap", 1200, "lsm"]
+    assert tuple(row) == pytest.approx((rate, np.sqrt(rate * (1 - rate) / 6), 6))
+    assert serial.rejections().loc[("bootstrap", 1200, "relative_rasch"), "rate"] == 1
+    assert serial.coverage().loc[("bootstrap", 1200, "lam_excludes_other"), "rate"] == 1
+    assert 40 < serial.people_needed(0.6) <= 1200 and serial.people_needed(1.01) is None
+
+
+def test_any_workers_give_the_same_results(serial):
+    pd.testing.assert_frame_equal(
+        bm.study(lsm_c(5), [40, 1200], n_jobs=2, **OPTIONS).replicates, serial.replicates
+    )
+    cluster = LocalCluster(
+        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
+    )
+    with cluster, Client(cluster) as client:
+        remote = bm.study(lsm_c(5), [40, 1200], client=client, **OPTIONS)
+    pd.testing.assert_frame_equal(remote.replicates, serial.replicates)
+
+
+def test_a_failed_replicate_is_counted():
+    study = bm.study(rasch(1.0, [-30, 0, 0, 0]), 50, replicates=2, n_jobs=1, random_seed=0)
+    assert study.n_failed == 2 and study.verdicts().loc[("bootstrap", 50, "failed"), "rate"] == 1
+
+
+def test_an_interrupted_study_keeps_its_work_and_resumes(serial, tmp_path, monkeypatch):
+    calls, real, path = [], Replicate.__call__, tmp_path / "study.jsonl"
+
+    def interrupted_once(self, *task):
+        calls.append(task)
+        if len(calls) == 8:
+            raise KeyboardInterrupt
+        return real(self, *task)
+
+    monkeypatch.setattr(Replicate, "__call__", interrupted_once)
+    partial, resumed = (
+        bm.study(lsm_c(5), [40, 1200], n_jobs=1, checkpoint=path, **OPTIONS) for _ in "ab"
+    )
+    assert not partial.is_complete and len(partial.replicates) == 7 and len(calls) == 13
+    pd.testing.assert_frame_equal(resumed.replicates, serial.replicates)
+    with pytest.raises(bm.DataError, match="not a checkpoint of this study"):
+        bm.study(rasch_b(5), [40, 1200], checkpoint=path, **OPTIONS)
+
+
+def test_pi_star_is_checked_against_the_populations_own():
+    study = bm.study(lsm_c(5), 5000, replicates=1, intervals="pi_star", n_jobs=1, random_seed=0)
+    row = study.replicates.iloc[0]
+    assert row["pi_star_lsm_true"] < 1e-6 and row["pi_star_rasch_true"] == pytest.approx(
+        0.255, abs=0.003
+    )
+    assert row["pi_star_rasch_median"] == pytest.approx(0.255, abs=0.05)
