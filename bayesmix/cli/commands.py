@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import bayesmix as bm
 
+from ..api.dif_groups import read_with_group, two_groups
 from ..api.inputs import (
     MIN_ITEMS_TO_COMPARE,
     MIN_ITEMS_TO_FIT,
@@ -83,6 +84,7 @@ def _dif(args: argparse.Namespace) -> "Result":
         raise DataError("Name the one column that holds the two groups, with --group COLUMN.")
     data = inputs.responses_from(args)
     usable_responses(data, MIN_ITEMS_TO_FIT)
+    two_groups(read_with_group(data, args.group[0], None)[1], data.counts, args.reference)
     return bm.dif(
         data,
         args.group[0],

@@ -55,7 +55,8 @@ def write_files(result: Any, args: argparse.Namespace) -> None:
     if path := vars(args).get("items_csv"):
         write_csv(result.table if result.kind == "dif" else _of_both(result, "items"), path)
     if path := vars(args).get("persons_csv"):
-        write_csv(_of_both(result, "persons"), path)
+        persons = _of_both(result, "persons")
+        write_csv(persons.rename_axis(persons.index.name or "person"), path)
     if args.report:
         stage("Writing the report")
         result.to_html(args.report)

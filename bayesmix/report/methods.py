@@ -88,7 +88,7 @@ def _comparison(result: "Comparison") -> str:
         f"{_named(challenge['model'])}, by a parametric bootstrap under the latter."
         if challenge
         else "",
-        f"AIC and BIC{' and Vuong’s test (Vuong, 1989)' * (not is_nested)} are descriptive, and "
+        f"{'AIC and BIC' if is_nested else 'AIC, BIC and Vuong’s test (Vuong, 1989)'} "
         "played no part in the verdict."
         if result.verdict in ("both", "neither")
         else "",
@@ -116,7 +116,7 @@ def _estimation(fits: Sequence["Fit"]) -> str:
         f"{' respectively' * (len({len(fit.start_values) for fit in fits}) > 1)}.",
         f"Items without variation ({n_aside}) had been set aside." * bool(n_aside),
         "Missing answers were summed out of the likelihood, on the assumption that they are "
-        "unrelated to ability." * bool(has_items(data) and getattr(data, "has_gaps", False)),
+        "unrelated to ability." * (has_items(data) and data.has_gaps),
     )
 
 
@@ -131,12 +131,13 @@ def _tests(result: "Comparison") -> str:
             statistic = f"the nested models’ difference in G², referred to {reference}"
         elif "Cox" in used:
             statistic = "the log-likelihood ratio of the two models (Cox, 1962)"
+        which = "Other p" if "nested difference, χ²" in used else "P"
         counts = result.tests["replicates"].dropna()
         drawn = " and ".join(dict.fromkeys(f"{n:,.0f}" for n in (counts.min(), counts.max())))
         return (
             f"Relative fit was tested by {statistic}, and absolute fit by {absolute}. "
-            f"{'Other p' if 'nested difference, χ²' in used else 'P'}-values came from a parametric "
-            f"bootstrap under each model in turn, with refitting in every replicate ({drawn} "
+            f"{which}-values came from a parametric bootstrap under each model in turn, with "
+            f"refitting in every replicate ({drawn} "
             "replicates; drawing stopped once the decision was clear or a limit was reached)."
         )
     if method == "two-stage":
@@ -169,14 +170,12 @@ def _lam(result: "Comparison") -> str:
 
 
 def _tables(indices: Sequence["PiStar"]) -> str:
-    bases = {index.label: f"{index.categories} ({index.people})" for index in indices}
+    bases = {index.label: f"{index.categories}, using {index.people}" for index in indices}
     each = joined(f"{basis} for {label}" for label, basis in bases.items())
     bound = ", which gives a lower bound" * any(index.is_bound for index in indices)
     search = "proved global" if all(i.is_proved for i in indices) else "the best of many starts"
-    return (
-        f"It was computed on {each if len(set(bases.values())) > 1 else bases.popitem()[1]}{bound}; "
-        f"the optimum was {search}."
-    )
+    used = each if len(set(bases.values())) > 1 else bases.popitem()[1]
+    return f"It was computed on {used}{bound}; the optimum was {search}."
 
 
 def _posterior(idata: Any, ci_prob: float) -> str:
@@ -185,8 +184,8 @@ def _posterior(idata: Any, ci_prob: float) -> str:
     sizes = idata["posterior"].sizes
     return (
         "For the posterior of π*, the population’s table was drawn from the model plus a sparse "
-        f"residual, with {_NUTS} ({sizes['chain']} chains, {sizes['draw']:,} draws kept from each), "
-        f"and π* was found for each draw. We report medians and equal-tailed {level(ci_prob)} "
+        f"residual, with {_NUTS}, keeping {sizes['draw']:,} draws from each of {sizes['chain']} "
+        f"chains, and π* was found for each. We report medians and equal-tailed {level(ci_prob)} "
         "intervals, and withhold them where R-hat, effective sample size or divergences failed "
         "their checks."
     )
@@ -242,11 +241,11 @@ def _study(study: "Study") -> str:
         return ""
     used, sizes = rows["method"].unique(), (f"{n:,}" for n in sorted(rows["n_people"].unique()))
     return (
-        f"We simulated {len(rows) // len(used):,} data sets in all, of {joined(sizes)} people, from "
+        f"We simulated {len(rows) // len(used):,} data sets of {joined(sizes)} people from "
         f"{_named(labels[settings['truth']])}. On each, we compared "
         f"{joined(_named(labels[name]) for name in settings['models'])} with a decision procedure "
         f"based on their geometric mixture (Alvord & Macready, 1985), by the {joined(used)} "
-        f"method{'s' * (len(used) > 1)} at α = {settings['alpha']:g}. Rates are given with binomial "
+        f"method{'s' * (len(used) > 1)} at α = {settings['alpha']:g}. Rates have binomial "
         "standard errors, and failed analyses count as an outcome."
     )
 

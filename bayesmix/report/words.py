@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import pandas as pd
 
 from ..data.messages import counted, listing
+from ..data.responses import Responses
 from .document import Grid
 
 WITHHELD = "withheld"
@@ -84,8 +85,8 @@ def people(n_people: float) -> str:
     return counted(round(n_people), "person", "people")
 
 
-def has_items(data: Any) -> bool:
-    return hasattr(data, "answers")
+def has_items(data: Any) -> TypeGuard[Responses]:
+    return isinstance(data, Responses)
 
 
 def data_size(data: Any) -> str:

@@ -94,7 +94,7 @@ def _outcome(test: Any, is_rejected: bool) -> str:
 def _lam(result: "Comparison") -> str:
     first, second = (fit.label for fit in result.fits.values())
     meaning = (
-        f"λ is 0 at {first} and 1 at {second}, and can lie beyond either: a weight for "
+        f"λ is 0 at {first} and 1 at {second}, and can lie beyond either. It is a weight for "
         "prediction, not a share of people."
     )
     if result.mixture is not None:

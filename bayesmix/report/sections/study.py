@@ -61,7 +61,7 @@ def _people_needed(study: "Study") -> str:
         return 'The true model is not one of the two compared, so "neither" is the right verdict.'
     needed, goal = study.people_needed(_TARGET), f"the right verdict {level(_TARGET)} of the time"
     if needed is None:
-        return f"None of the sizes tried gives {goal}."
+        return f"No size tried gives {goal}."
     if needed <= study.replicates["n_people"].min():
         return f"The smallest size tried, {people(needed)}, already gives {goal}."
     return f"It takes about {people(needed)} to get {goal}."

@@ -37,12 +37,8 @@ def is_rejected(result: "Comparison", kind: str, name: str) -> bool:
     return bool(result.tests["p_value"][kind, name] <= result.settings["alpha"])
 
 
-def _latent(fit: "Fit") -> str | None:
-    return None if fit.model is None else fit.model.latent
-
-
 def _sets_continuum_against_classes(result: "Comparison") -> bool:
-    return {_latent(fit) for fit in result.fits.values()} == {"ability", "class"}
+    return {fit.latent for fit in result.fits.values()} == {"ability", "class"}
 
 
 def _answer(result: "Comparison") -> str:
@@ -64,7 +60,7 @@ def _answer(result: "Comparison") -> str:
     outcome = f"{the_model(winner.label)} {does}, and {the_model(loser.label)} does not"
     if not is_tested:
         return f"{opening(outcome)} fit."
-    if _latent(winner) == "class":
+    if winner.latent == "class":
         return _answer_for_classes(result, winner, loser, outcome)
     if is_about_skill:
         return f"The skill looks like a continuum, on which people differ by degree: {outcome}."
@@ -86,7 +82,7 @@ def _answer_for_classes(result: "Comparison", winner: "Fit", loser: "Fit", outco
             f"{opening(outcome)}. Whether a continuum with unequal slopes ({challenge['model']}) "
             "fits as well is too close to call."
         )
-    challenger = winner.require_model().challenger()
+    challenger = winner.model and winner.model.challenger()
     was_the_rival = challenger is not None and challenger.name == loser.name
     if was_the_rival and is_rejected(result, "relative", loser.name):
         return claim
@@ -189,7 +185,7 @@ def _after_both(result: "Comparison") -> list[str]:
         f"[{2 * n}, {5 * n}]).",
     ]
     if has_items(fit.data) and (n_items := len(fit.data.items)) < _SHORT_TEST:
-        advice.append(f"More items would help too: on {n_items}, the models differ little.")
+        advice.append(f"More items would help too: with only {n_items}, the models differ little.")
     return advice
 
 

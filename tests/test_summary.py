@@ -1,0 +1,202 @@
+import pickle
+import re
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pymc as pm
+import pytest
+
+import bayesmix as bm
+from bayesmix.report.document import Document, Grid, Section
+from bayesmix.report.words import p_value
+from bayesmix.selection.flow import decide
+
+QUIET = {"random_seed": 1, "progressbar": False}
+AWKWARD = ["<script>alert(1)</script>", "=1+1", "$x_$", "[red]数学\x1b[2J"]
+
+
+def said(result):
+    """The summary on one line, since wrapping may split any phrase."""
+    text = " ".join(result.summary().split())
+    assert not re.search(r"\b(nan|None|pi_weight)\b", text)
+    return text
+
+
+def headline(result):
+    return " ".join(result.summary().split("\n\n")[0].split())
+
+
+def with_outcomes(result, relative, absolute, **changes):
+    """The same result, had each test passed or failed as given."""
+    tests = result.tests.assign(p_value=np.where([*relative, *absolute], 0.5, 0.02), settled=True)
+    decision = decide(tuple(result.fits), relative, absolute)
+    return replace(result, tests=tests, verdict=decision.verdict, path=decision.path, **changes)
+
+
+@pytest.fixture(scope="module")
+def result():
+    answers = bm.datasets.load("stouffer_toby").to_frame().set_axis(AWKWARD, axis=1)
+    return bm.compare(answers.assign(easy=1), **QUIET)
+
+
+@pytest.fixture(scope="module")
+def eye_hair():
+    return bm.datasets.load("eye_hair")
+
+
+def test_the_answer_comes_first_and_the_figures_follow(result):
+    assert result.verdict == "both"
+    assert "cannot tell" in headline(result)
+    text, figures = said(result), result.intervals()
+    lam = figures.loc["lam"]
+    assert f"λ = {lam['median']:.2f} (95% interval {lam.lower:.2f} to {lam.upper:.2f})" in text
+    rasch = figures.loc["pi_star[rasch]"]
+    assert f"Rasch model cannot describe about {rasch['median']:.1%}" in text
+    assert f"{rasch.lower:.1%} to {rasch.upper:.1%} {rasch.estimate:.1%} best found" in text
+    for phrase in ["not a share of people", "do not break the tie", "Vuong", "result.loo()"]:
+        assert phrase in text
+    assert "Set aside, because everyone got it right: 'easy'" in text
+
+
+def test_a_summary_is_text_that_shows_as_itself(result):
+    summary = result.summary()
+    assert isinstance(summary, str)
+    assert repr(summary) == repr(result) == summary
+    assert pickle.loads(pickle.dumps(summary))._repr_html_() == result._repr_html_()
+    assert max(map(len, summary.splitlines())) <= 88
+
+
+@pytest.mark.parametrize("passes", list(product([True, False], repeat=4)))
+def test_every_path_is_told(result, passes):
+    changed = with_outcomes(result, passes[:2], passes[2:])
+    text = said(changed)
+    assert re.findall(r"step ([IV]+-[A-D])", text) == list(changed.path)
+    opening = {
+        "rasch": "The skill looks like a continuum",
+        "lsm": "For these data, the mastery model (LSM) fits",
+        "both": "These answers cannot tell",
+        "neither": "Neither",
+    }
+    assert text.startswith(opening[changed.verdict])
+    assert ("BIC" in text) == (changed.verdict in ("both", "neither"))
+
+
+@pytest.mark.parametrize(
+    ("fits_as_well", "settled", "phrase"),
+    [
+        (False, True, "The skill looks all-or-none"),
+        (True, True, "a continuum with unequal slopes (2PL) fits as well"),
+        (False, False, "too close to call"),
+    ],
+)
+def test_all_or_none_is_claimed_only_once_the_2pl_loses(result, fits_as_well, settled, phrase):
+    challenge = {"model": "2PL", "fits_as_well": fits_as_well, "settled": settled, "p_value": 0.04}
+    words = headline(with_outcomes(result, (False, True), (True, True), challenge=challenge))
+    assert phrase in words
+    assert ("looks all-or-none" in words) == (settled and not fits_as_well)
+
+
+def test_borderline_verdicts_and_failed_refits_are_told(result):
+    text = said(replace(result, borderline=True, tests=result.tests.assign(failed=[3, 0, 3, 0])))
+    assert "This verdict is borderline" in text
+    assert len(re.findall(r"3 of [\d,]+ simulated samples under Rasch could not", text)) == 1
+    assert "borderline" not in said(result)
+
+
+def test_a_test_without_a_p_value_gives_its_reason(result):
+    tests = result.tests.copy()
+    tests.loc[("absolute", "lsm"), ["p_value", "replicates"]] = np.nan
+    tests.loc[("absolute", "lsm"), "method"] = "no p-value: the table is too sparse"
+    text = said(replace(result, tests=tests))
+    assert "LSM cannot be tested" in text
+    assert "for LSM, no p-value: the table is too sparse" in text
+
+
+def test_simulated_p_values_show_their_precision():
+    assert p_value({"p_value": 1 / 121, "replicates": 120, "mc_error": 0.008}) == "at most 0.009"
+    assert p_value({"p_value": 6 / 121, "replicates": 120, "mc_error": 0.02}) == "0.050 ± 0.020"
+    assert p_value({"p_value": 1e-9}) == "< 0.001"
+
+
+def test_unreliable_posteriors_are_withheld(result):
+    index = result.pi_star["lsm"]
+    draws = index.idata.copy(deep=True)
+    draws["posterior"].attrs |= {"reliable": 0, "problem": "R-hat is 1.300"}
+    checks = result.diagnostics.copy()
+    checks.loc["lam", ["reliable", "problem"]] = False, "R-hat is 1.200"
+    indices = result.pi_star | {"lsm": replace(index, memo={"idata": draws})}
+    text = said(replace(result, diagnostics=checks, pi_star=indices))
+    assert "λ is unreliable (R-hat is 1.200)" in text
+    assert "π* for LSM is unreliable (R-hat is 1.300)" in text
+    assert "LSM withheld unreliable" in text
+    assert "λ =" not in text
+
+
+def test_names_stay_text(result):
+    fit = result.fits["rasch"]
+    assert "$x_$" in fit.summary() and "[red]数学" in fit.summary()
+    assert "\x1b" not in fit.summary()
+    html = fit._repr_html_()
+    assert "<script" not in html and "&lt;script&gt;alert(1)" in html
+    assert "tex2jax_ignore mathjax_ignore" in html
+
+
+def test_wide_characters_keep_columns_aligned():
+    grid = Grid([{"Item": "数学", "x": "1"}, {"Item": "abcd", "x": "2"}], ["Item"])
+    assert Document("", Section("", grid)).text().splitlines()[-2:] == ["数学  1", "abcd  2"]
+
+
+def test_without_a_posterior_nothing_is_sampled(eye_hair):
+    index = bm.pi_star(eye_hair, bm.Independence(), progressbar=False)
+    text = said(index)
+    assert index.idata is None
+    assert "29.6% of the people in this sample" in text and "too high" in text
+    assert "proved" in text and "lower limit: 23.6%" in text and "Blue | Blond" in text
+
+
+def test_a_bound_is_called_one():
+    answers = bm.datasets.load("lsat7")
+    blocks = [["item1", "item2"], "item3", "item4", "item5"]
+    index = bm.pi_star(answers, bm.Rasch(), categories=blocks, progressbar=False)
+    assert f"at least {index.estimate:.1%}" in headline(index)
+    assert "does not show that a model fits" in said(index)
+
+
+def test_a_nested_pair_of_table_models(eye_hair):
+    models = bm.Independence(), bm.UniformAssociation()
+    text = said(bm.compare(eye_hair, models=models, posterior=False, **QUIET))
+    assert "4 × 4 table of 592 people" in text and "Vuong's test does not apply" in text
+    assert "skill" not in text and "TwoPL" not in text
+
+
+def test_a_fit_to_proportions_says_why_it_is_untested(eye_hair):
+    fit = bm.fit(eye_hair.counts / 592, bm.Independence(), progressbar=False)
+    assert "cannot be tested: the table holds proportions" in headline(fit)
+
+
+def test_a_distribution_shows_its_parameters():
+    parameters = {"n": 3, "p": pm.Uniform.dist()}
+    index = bm.pi_star_distribution(
+        range(4), pm.Binomial, parameters, counts=[30, 30, 30, 10], progressbar=False
+    )
+    assert "20.0%" in headline(index) and " p 0.500" in said(index)
+
+
+def test_a_study_gives_its_rates_and_failures(result):
+    study = bm.study(result.fits["rasch"], 300, replicates=2, n_jobs=1, **QUIET)
+    rows = study.replicates.assign(verdict=["rasch", None], error=["", "No optimum."])
+    text = said(replace(study, replicates=rows, settings=study.settings | {"requested": 4}))
+    assert "finds it in 50% of samples of 300 people" in text
+    assert "stopped after 2 analyses of 4" in text and "1 failed" in text
+    assert "before any data set" in said(replace(study, replicates=rows[:0]))
+
+
+def test_a_loaded_result_reads_the_same_without_its_model(tmp_path):
+    models = bm.Rasch(), bm.LSM(priors={"master_share": pm.Beta.dist(2, 2)})
+    answers = bm.datasets.load("stouffer_toby")
+    compared = bm.compare(answers, models=models, method="two-stage", posterior=False, **QUIET)
+    for original in compared, bm.pi_star(answers, models[1], progressbar=False):
+        loaded = bm.load(original.save(tmp_path / "result.nc"))
+        assert loaded.summary() == original.summary()
+    assert loaded.model is None
