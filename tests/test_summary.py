@@ -155,6 +155,26 @@ def test_without_a_posterior_nothing_is_sampled(eye_hair):
     assert "proved" in text and "lower limit: 23.6%" in text and "Blue | Blond" in text
 
 
+def test_clear_misfit_is_headed_by_its_posterior(eye_hair):
+    index = bm.pi_star(eye_hair, bm.Independence(), progressbar=False)
+    index.sample(**QUIET)
+    assert headline(index).endswith(f"about {index.interval()['median']:.1%} of people.")
+
+
+def test_dif_names_the_item_and_withholds_what_failed():
+    answers = bm.datasets.load("lsat7").to_frame()
+    answers = answers.loc[answers.index.repeat(answers.pop("count"))]
+    found = bm.dif(answers, ["f", "m"] * 500, posterior=False, **QUIET)
+    assert "may be chance" in headline(found)
+    table = found.table.assign(no_dif_median=0.1, no_dif_lower=[0.05, 0, 0, 0, 0], no_dif_upper=0.2)
+    table["reliable"] = [True] * 4 + [False]
+    table.loc[table.index[-1], ["no_dif_median", "no_dif_lower", "no_dif_upper"]] = np.nan
+    text = said(replace(found, table=table, settings=found.settings | {"posterior": True}))
+    assert text.startswith("1 of 5 items works differently")
+    assert f"{table.index[0]!r}. 1 could not be judged." in text
+    assert f"{table.index[-1]} withheld unreliable" in text
+
+
 def test_a_bound_is_called_one():
     answers = bm.datasets.load("lsat7")
     blocks = [["item1", "item2"], "item3", "item4", "item5"]

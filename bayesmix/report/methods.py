@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .words import data_size, has_items, joined, level, people, sentences, the_model
+from .words import data_size, has_items, joined, level, people, sentences, the_model, when
 
 if TYPE_CHECKING:
     from ..api.compare_result import Comparison
@@ -113,10 +113,13 @@ def _estimation(fits: Sequence["Fit"]) -> str:
     return sentences(
         f"Parameters were fitted {ways}, keeping the best of "
         f"{joined(dict.fromkeys(str(len(fit.start_values)) for fit in fits))} starting points"
-        f"{' respectively' * (len({len(fit.start_values) for fit in fits}) > 1)}.",
-        f"Items without variation ({n_aside}) had been set aside." * bool(n_aside),
-        "Missing answers were summed out of the likelihood, on the assumption that they are "
-        "unrelated to ability." * (has_items(data) and data.has_gaps),
+        f"{when(len({len(fit.start_values) for fit in fits}) > 1, ' respectively')}.",
+        when(n_aside, f"Items without variation ({n_aside}) had been set aside."),
+        when(
+            has_items(data) and data.has_gaps,
+            "Missing answers were summed out of the likelihood, on the assumption that they are "
+            "unrelated to ability.",
+        ),
     )
 
 
@@ -158,13 +161,13 @@ def _tests(result: "Comparison") -> str:
 
 def _lam(result: "Comparison") -> str:
     if result.mixture is not None:
-        return f"The posterior of λ was drawn with {_NUTS}." * (result.idata is not None)
+        return when(result.idata is not None, f"The posterior of λ was drawn with {_NUTS}.")
     source = "the held-out sample"
     if result.settings["method"] == "bootstrap":
         splits = result.settings["lam_splits"]
         source = f"the held-out 40%, averaged over {splits} random 60:40 splits of the sample"
-    interval = " Its posterior combines that likelihood with its prior." * (
-        result.idata is not None
+    interval = when(
+        result.idata is not None, " Its posterior combines that likelihood with its prior."
     )
     return f"The mixture’s weight λ was estimated from its likelihood in {source}.{interval}"
 
@@ -172,7 +175,7 @@ def _lam(result: "Comparison") -> str:
 def _tables(indices: Sequence["PiStar"]) -> str:
     bases = {index.label: f"{index.categories}, using {index.people}" for index in indices}
     each = joined(f"{basis} for {label}" for label, basis in bases.items())
-    bound = ", which gives a lower bound" * any(index.is_bound for index in indices)
+    bound = when(any(index.is_bound for index in indices), ", which gives a lower bound")
     search = "proved global" if all(i.is_proved for i in indices) else "the best of many starts"
     used = each if len(set(bases.values())) > 1 else bases.popitem()[1]
     return f"It was computed on {used}{bound}; the optimum was {search}."
@@ -192,7 +195,7 @@ def _posterior(idata: Any, ci_prob: float) -> str:
 
 
 def _fit(fit: "Fit") -> str:
-    pairs = f", and {_M2}" * has_items(fit.data)
+    pairs = when(has_items(fit.data), f", and {_M2}")
     return sentences(
         f"We fitted {_named(fit.label)} to {data_size(fit.data)}.",
         _estimation([fit]),
@@ -206,8 +209,11 @@ def _pi_star(index: "PiStar") -> str:
         f"We measured the misfit of {_named(index.label)} by {_INDEX}.",
         _tables([index]),
         _posterior(index.idata, 0.95),
-        "The lower limit is the π at which G² falls to 2.7055, and the jackknife leaves out one "
-        "person at a time." * index.table.counts_people,
+        when(
+            index.table.counts_people,
+            "The lower limit is the π at which G² falls to 2.7055, and the jackknife leaves out "
+            "one person at a time.",
+        ),
     )
 
 
@@ -245,7 +251,7 @@ def _study(study: "Study") -> str:
         f"{_named(labels[settings['truth']])}. On each, we compared "
         f"{joined(_named(labels[name]) for name in settings['models'])} with a decision procedure "
         f"based on their geometric mixture (Alvord & Macready, 1985), by the {joined(used)} "
-        f"method{'s' * (len(used) > 1)} at α = {settings['alpha']:g}. Rates have binomial "
+        f"method{when(len(used) > 1, 's')} at α = {settings['alpha']:g}. Rates have binomial "
         "standard errors, and failed analyses count as an outcome."
     )
 

@@ -12,7 +12,7 @@ from ..data.responses import Responses
 from .document import Grid
 
 WITHHELD = "withheld"
-_SPELLED_OUT = {"LSM": "the mastery model (LSM)"}
+_SPELLED_OUT = {"LSM": "the mastery model (LSM)", "the mixture": "the mixture"}
 _BRIEF_ROWS = 12
 _NAMED_IDS = re.compile(r"^The IDs .* repeat;", re.DOTALL)
 
@@ -75,6 +75,10 @@ def opening(text: str) -> str:
 def joined(parts: Iterable[str]) -> str:
     *rest, last = parts
     return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def when(condition: object, text: str) -> str:
+    return text if condition else ""
 
 
 def sentences(*parts: str) -> str:

@@ -17,6 +17,7 @@ from ..words import (
     sentences,
     set_aside_notes,
     unreliable,
+    when,
 )
 from . import fit as fit_words
 from . import pi_star, verdict
@@ -76,9 +77,9 @@ def _tests(result: "Comparison") -> Grid:
     note = sentences(
         f"A model passes if p is above α = {result.settings['alpha']:g}.",
         *methods,
-        _SIMULATED * ("replicates" in result.tests),
-        _UNSETTLED * any(row["Outcome"].startswith("just") for row in rows),
-        "The mixture's own test is no part of the verdict." * (len(rows) > 4),
+        when("replicates" in result.tests, _SIMULATED),
+        when(any(row["Outcome"].startswith("just") for row in rows), _UNSETTLED),
+        when(len(rows) > 4, "The mixture's own test is no part of the verdict."),
     )
     return Grid(rows, ["Test", "Model", "Outcome"], note)
 

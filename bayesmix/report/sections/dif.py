@@ -17,6 +17,7 @@ from ..words import (
     reading_notes,
     sentences,
     span,
+    when,
 )
 from .pi_star import CLEAR_OF_ZERO
 
@@ -40,7 +41,9 @@ def describe(result: "Dif", full: bool) -> Document:
     )
     direction_note = (
         f"An odds ratio above 1 favours {reference!r}. The first minimises π; MH is "
-        "Mantel-Haenszel, with no allowance for testing many items."
+        "Mantel-Haenszel, with no allowance for testing many items. One strongly biased item "
+        "shifts the total score, and so can make the others lean the opposite way: remove the "
+        "worst and run again."
     )
     sizes = [_size_row(str(item), row, settings) for item, row in table.iterrows()]
     directions = [_direction_row(str(item), row) for item, row in table.iterrows()]
@@ -68,7 +71,7 @@ def _headline(result: "Dif") -> str:
         )
     flagged = table.index[table["no_dif_lower"] > CLEAR_OF_ZERO]
     unjudged = int((~table["reliable"]).sum())
-    caveat = f"{unjudged} could not be judged." * bool(unjudged)
+    caveat = when(unjudged, f"{unjudged} could not be judged.")
     if flagged.empty:
         return sentences("No item clearly works differently in the two groups.", caveat)
     verb = "works" if len(flagged) == 1 else "work"

@@ -22,6 +22,7 @@ from ..words import (
     sentences,
     set_aside_notes,
     the_model,
+    when,
 )
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def _headline(fit: "Fit", tests: pd.DataFrame) -> str:
         reason = tests["method"].iloc[0].removeprefix("no p-value: ")
         return f"{model} is fitted, but its fit cannot be tested: {reason}."
     name, test = str(usable.index[0]), usable.iloc[0]
-    finding = "is within chance of" if test["p_value"] > _ALPHA else "does not fully describe"
+    finding = "fits" if test["p_value"] > _ALPHA else "does not fully describe"
     return f"{model} {finding} these data ({_TEST_NAMES.get(name, name)} test, {p_clause(test)})."
 
 
@@ -138,6 +139,6 @@ def _items(table: pd.DataFrame, full: bool) -> Grid:
         rows.append(row)
     note = sentences(
         "Standard errors are in brackets.",
-        "A small fit p marks an item that the model predicts badly." * ("fit_p" in table),
+        when("fit_p" in table, "A small fit p marks an item that the model predicts badly."),
     )
     return brief_grid(rows, ["Item"], full, ".items()", note)

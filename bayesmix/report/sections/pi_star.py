@@ -20,6 +20,7 @@ from ..words import (
     span,
     the_model,
     unreliable,
+    when,
 )
 from .fit import parameter_grid
 
@@ -55,7 +56,8 @@ def meaning(index: "PiStar", ci_prob: float) -> str:
         misfit(limits["median"], True) if index.is_bound else f"about {percent(limits['median'])}"
     )
     may_be_none = limits["lower"] < CLEAR_OF_ZERO and not index.is_bound
-    return f"{model} cannot describe {share} of people{' (the true share may be 0)' * may_be_none}."
+    doubt = when(may_be_none, " (the true share may be 0)")
+    return f"{model} cannot describe {share} of people{doubt}."
 
 
 def index_grid(indices: Sequence["PiStar"], ci_prob: float) -> Grid:
@@ -66,12 +68,12 @@ def index_grid(indices: Sequence["PiStar"], ci_prob: float) -> Grid:
             row |= _posterior(index.interval(ci_prob=ci_prob), index.is_bound, ci_prob)
         estimate = misfit(index.estimate, index.is_bound)
         rows.append(row | {"Estimate": estimate, "Optimum": _optimum(index)})
-    bias = f"{_BIAS}; report the posterior." * any(index.is_reliable for index in indices)
+    bias = when(any(index.is_reliable for index in indices), f"{_BIAS}; report the posterior.")
     return Grid(rows, ["Model", "Optimum"], sentences(bias, _basis(indices)))
 
 
 def _posterior(limits: pd.Series, is_bound: bool, ci_prob: float) -> dict[str, str]:
-    interval = f"{level(ci_prob)} interval{' of the bound' * is_bound}"
+    interval = f"{level(ci_prob)} interval{when(is_bound, ' of the bound')}"
     if pd.isna(limits["median"]):
         return {"π* (posterior)": WITHHELD, interval: "unreliable"}
     return {"π* (posterior)": misfit(limits["median"], is_bound), interval: span(limits)}
@@ -130,7 +132,7 @@ def _classical_limits(index: "PiStar", full: bool) -> Section:
         f"Rudas, Clogg and Lindsay's one-sided {level(CI_PROB)} lower limit: "
         f"{percent(index.lower_limit())}.",
         f"Jackknife: standard error {percent(jackknife['se'])}, {level(CI_PROB)} interval "
-        f"{span(jackknife)}{' for the bound' * index.is_bound}.",
+        f"{span(jackknife)}{when(index.is_bound, ' for the bound')}.",
     ]
     caution = f"Both share the estimate's upward bias, which grows with the df ({index.df} here)."
     return Section(title, Bullets(lines), caution)
@@ -161,6 +163,7 @@ def _residual(index: "PiStar") -> Section:
 def describe_series(result: "PiStarComparison", full: bool) -> Document:
     indices, ci_prob = list(result.indices.values()), result.settings["ci_prob"]
     is_bound, tolerance = indices[0].is_bound, result.settings["tolerance"]
+    measure = "the bound on π*" if is_bound else "π*"
     rows, gains = [], []
     for at, (index, (_, row)) in enumerate(zip(indices, result.table.iterrows(), strict=True)):
         rows.append(
@@ -170,7 +173,7 @@ def describe_series(result: "PiStarComparison", full: bool) -> Document:
         )
         if at and pd.notna(row["gain_median"]):
             gains.append(
-                f"From {indices[at - 1].label} to {index.label}, {'the bound on ' * is_bound}π* "
+                f"From {indices[at - 1].label} to {index.label}, {measure} "
                 f"falls by {percent(row['gain_median'])} of people ({span(row, 'gain_')})."
             )
     note = sentences(f"{_BIAS}. All models share the same posterior draws.", _basis(indices))

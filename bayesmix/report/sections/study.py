@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...data.messages import counted
 from ..document import Bullets, Document, Grid, Section
-from ..words import level, people, percent, the_model
+from ..words import level, people, percent, the_model, when
 
 if TYPE_CHECKING:
     from ...api.study_result import Study
@@ -74,10 +74,10 @@ def _rates(rates: pd.DataFrame, headings: Mapping[str, str], note: str = "") -> 
         rates.index, rates["rate"], rates["mc_error"], strict=True
     ):
         row = rows.setdefault(
-            (method, size), {"Method": method * has_several, "People": f"{size:,}"}
+            (method, size), {"Method": when(has_several, method), "People": f"{size:,}"}
         )
         if name != "failed" or rate:
-            row[headings.get(name, name)] = percent(rate) + f" ± {100 * error:.1f}" * (error > 0)
+            row[headings.get(name, name)] = percent(rate) + when(error > 0, f" ± {100 * error:.1f}")
     return Grid(list(rows.values()), ["Method"], note)
 
 

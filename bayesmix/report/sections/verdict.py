@@ -77,7 +77,7 @@ def _answer_for_classes(result: "Comparison", winner: "Fit", loser: "Fit", outco
                 "fits as well, so these answers do not show that the skill is all-or-none."
             )
         if challenge.get("settled", True):
-            return f"{claim} Nor does a continuum with unequal slopes fit as well."
+            return f"{claim} Even a continuum with unequal slopes does not fit as well."
         return (
             f"{opening(outcome)}. Whether a continuum with unequal slopes ({challenge['model']}) "
             "fits as well is too close to call."
