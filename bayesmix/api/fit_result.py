@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ..data.table import Table
 from ..data.tally import as_tally
 from ..errors import DataError
 from ..inference import items, scores
@@ -230,7 +231,7 @@ class Fit(ModelResult):
 
     @property
     def _item_point(self) -> PointFit:
-        if not self.point.tally.space.of_items:
+        if isinstance(self.data, Table):
             raise DataError("This is a fit to a count table, which has no items or persons.")
         return self.point
 
