@@ -10,6 +10,9 @@ from .errors import DataError as DataError
 __version__: str
 from .api.compare import compare as compare
 from .api.compare_result import Comparison as Comparison
+from .api.dif import dif as dif
+from .api.dif_result import Dif as Dif
+from .api.distribution import pi_star_distribution as pi_star_distribution
 from .api.fit import fit as fit
 from .api.fit_result import Fit as Fit
 from .api.pi_star import compare_pi_star as compare_pi_star
@@ -18,8 +21,12 @@ from .api.pi_star_result import PiStar as PiStar
 from .api.pi_star_result import PiStarComparison as PiStarComparison
 from .api.population import Population as Population
 from .api.population import simulate as simulate
+from .api.saving import load as load
 from .api.study import study as study
 from .api.study_result import Study as Study
+from .misfit.continuous import correlation_from_pi_star as correlation_from_pi_star
+from .misfit.continuous import pi_star_correlation as pi_star_correlation
+from .misfit.continuous import pi_star_correlation_interval as pi_star_correlation_interval
 from .models.component import Component as Component
 from .models.geometric import GeometricMixture as GeometricMixture
 from .models.grid import GridModel as GridModel
@@ -32,11 +39,4 @@ from .models.loglinear import UniformAssociation as UniformAssociation
 from .models.lsm import LSM as LSM
 from .models.rasch import Rasch as Rasch
 from .models.two_pl import TwoPL as TwoPL
-from .api.dif import dif as dif
-from .api.dif_result import Dif as Dif
-from .api.distribution import pi_star_distribution as pi_star_distribution
-from .api.saving import load as load
-from .misfit.continuous import correlation_from_pi_star as correlation_from_pi_star
-from .misfit.continuous import pi_star_correlation as pi_star_correlation
-from .misfit.continuous import pi_star_correlation_interval as pi_star_correlation_interval
 from .report.export import write_csv as write_csv

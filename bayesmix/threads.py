@@ -7,7 +7,7 @@ from threadpoolctl import ThreadpoolController
 
 
 def one_blas_thread() -> AbstractContextManager:
-    """Our matrices are small, so threads cost time, and their number would change the last digits."""
+    """Our matrices are small, so threads cost time, and their number sways the last digits."""
     return _thread_pools().limit(limits=1)
 
 

@@ -34,7 +34,7 @@ def test_arviz_reads_the_posterior_and_finds_it_converged(result):
     assert list(table.index) == ["lam", "pi_star[rasch]", "pi_star[lsm]"]
     assert table["r_hat"].max() <= 1.01 and table["ess_bulk"].min() >= 400
     draws = result.idata["posterior"]
-    assert (draws["pi_star"] <= draws["pi_weight"] + 1e-9).all()
+    assert (draws["pi_star"] <= draws["pi_weight"]).all()
 
 
 def test_counts_rows_and_a_repeated_seed_give_the_same_result(lsat7, result):
@@ -59,10 +59,10 @@ def test_the_papers_designs_mostly_give_their_own_model(method, truth, least):
     assert verdicts.count(wrong) <= 3
 
 
-def test_the_bootstrap_p_value_of_g2_is_near_the_chi_squared_one():
-    absolute = verdict_only(bm.datasets.load("stouffer_toby")).tests.loc["absolute"]
+def test_the_bootstrap_p_value_of_g2_is_near_the_chi_squared_one_in_a_dense_table():
+    absolute = verdict_only(rasch_a(5).simulate(5000, random_seed=0)).tests.loc["absolute"]
     assert (
-        (absolute["p_value"] - absolute["p_chi2"]).abs() < 4 * absolute["mc_error"] + 0.03
+        (absolute["p_value"] - absolute["p_chi2"]).abs() < 4 * absolute["mc_error"] + 0.01
     ).all()
 
 

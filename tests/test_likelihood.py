@@ -17,10 +17,21 @@ from bayesmix.models.packing import pack
 from . import oracles
 
 seeds = st.integers(0, 10**6)
-DATA_SETS = (
-    "alzheimer dentistry ecpe fraction20 hiv lsat6 lsat7 macready_dayton myocardial sat12 "
-    "stouffer_toby timss07 verbal_aggression"
-).split()
+DATA_SETS = [
+    "alzheimer",
+    "dentistry",
+    "ecpe",
+    "fraction20",
+    "hiv",
+    "lsat6",
+    "lsat7",
+    "macready_dayton",
+    "myocardial",
+    "sat12",
+    "stouffer_toby",
+    "timss07",
+    "verbal_aggression",
+]
 
 
 def space_of(n_items):

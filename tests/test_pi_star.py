@@ -22,7 +22,7 @@ MODELS = {
     "no_three_way": bm.LogLinear([["Admit", "Gender"], ["Admit", "Dept"], ["Gender", "Dept"]]),
     "conditional_independence": bm.LogLinear([["Admit", "Dept"], ["Gender", "Dept"]]),
 }
-TABLES = "eye_hair children_income ucb blau_duncan glass occupational_status".split()
+TABLES = ["eye_hair", "children_income", "ucb", "blau_duncan", "glass", "occupational_status"]
 
 
 def random_table(seed, shape, empty):

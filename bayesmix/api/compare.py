@@ -69,8 +69,8 @@ def compare(
     alpha
         The level of each test. A fit is acceptable if p > alpha.
     categories
-        ``"patterns"``, ``"scores"``, or lists of items whose scores are cross-classified, for π* and
-        the bootstrap's tests. ``"auto"`` tests on patterns, and chooses a table for π*.
+        ``"patterns"``, ``"scores"``, or lists of items whose scores are cross-classified, for π*
+        and the bootstrap's tests. ``"auto"`` tests on patterns, and chooses a table for π*.
     posterior
         False gives the verdict without sampling.
     lam_prior
@@ -124,7 +124,7 @@ def compare(
             borderline=evidence.is_borderline,
             challenge=challenged,
             fits={fit.model.name: Fit.of(fit, data) for fit in (first, other)},
-            mixture=evidence.mixture and Fit.of(evidence.mixture, data),
+            mixture=Fit.of(evidence.mixture, data) if evidence.mixture else None,
             parsimony=information_criteria((first, other)),
             vuong=vuong_test((first, other)),
             notes=tuple(evidence.notes),
@@ -136,7 +136,7 @@ def compare(
                 "holdout_people": None if second is None else round(second.n_people),
                 "versions": {name: version(name) for name in _PACKAGES},
             }
-            | ({"lam_splits": evidence.lam.n_splits} if evidence.lam else {}),
+            | _lam_settings(evidence),
             **_lam_fields(evidence),
         )
         if not posterior:
@@ -151,6 +151,11 @@ def _split_lam(evidence: Evidence, mixture: GeometricMixture, rng: np.random.Gen
         for fit in evidence.fits
     )
     return split_posterior((first, second), mixture.lam_prior(), rng)
+
+
+def _lam_settings(evidence: Evidence) -> dict:
+    lam = evidence.lam
+    return {"lam_splits": lam.n_splits, "lam_mc_error": lam.mc_error} if lam else {}
 
 
 def _lam_fields(evidence: Evidence) -> dict:

@@ -28,7 +28,8 @@ class Comparison(Result):
         The steps taken in the flow, such as ``("I-C", "IV-A")``.
     tests
         The relative and absolute test of each model. A bootstrap adds each p-value's
-        ``mc_error``, the ``replicates`` used and ``failed``, and whether its side of α is ``settled``.
+        ``mc_error``, the ``replicates`` used and ``failed``, and whether its side of α is
+        ``settled``.
     borderline
         Whether the verdict rests on a p-value too near α for simulation to settle.
     challenge
@@ -87,7 +88,7 @@ class Comparison(Result):
         ci_prob = self.settings["ci_prob"] if ci_prob is None else ci_prob
         check_share("ci_prob", ci_prob)
         reliable = self.diagnostics["reliable"]
-        lam = interval(self.idata["posterior"]["lam"].values, ci_prob, reliable["lam"])
+        lam = interval(self.idata["posterior"].dataset["lam"].values, ci_prob, reliable["lam"])
         rows = {"lam": {"estimate": self.lam, **lam, "is_bound": False}}
         for name, index in self.pi_star.items():
             limits = index.interval(ci_prob=ci_prob)
@@ -100,7 +101,7 @@ class Comparison(Result):
         return table.assign(reliable=reliable)
 
     def lam_model(self, *, prior: Any = None) -> pm.Model:
-        """The PyMC model of λ given its held-out likelihood, with Normal(0.5, 1) or another prior."""
+        """The PyMC model of λ given its held-out likelihood, under Normal(0.5, 1) or `prior`."""
         if self.lam_curve is None:
             raise ValueError("This method has no held-out likelihood. Build result.mixture.model.")
         curve = self.lam_curve["log_likelihood"]

@@ -203,8 +203,9 @@ class PiStar(ModelResult):
         return table.assign(**pd.DataFrame(rows, index=table.index).add_prefix("residual_"))
 
     @property
-    def _posterior(self) -> xr.DataTree:
-        return (self.sample(random_seed=0) if self.idata is None else self.idata)["posterior"]
+    def _posterior(self) -> xr.Dataset:
+        tree = self.sample(random_seed=0) if self.idata is None else self.idata
+        return tree.children["posterior"].to_dataset()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -23,7 +23,7 @@ class Result:
     kind: ClassVar[str]
 
     def summary(self) -> "Summary":
-        """The answer in plain words, then the evidence. It is text, and shows as a page in a notebook."""
+        """The answer in plain words, then the evidence: text, or a page in a notebook."""
         from ..report.summary import summarise
 
         return summarise(self)

@@ -59,7 +59,7 @@ def study(
     client
         A ``dask.distributed.Client`` to run on instead.
     checkpoint
-        A file that keeps each finished data set. The same call, with the same seed, resumes from it.
+        A file that keeps each finished data set. The same call and seed resume from it.
 
     Examples
     --------

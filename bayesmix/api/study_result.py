@@ -76,7 +76,7 @@ class Study(Result):
         return self._rates(checks, "interval")
 
     def people_needed(self, rate: float = 0.8, *, method: str | None = None) -> int | None:
-        """The sample size at which the verdict is the true model this often, or None if none tried is.
+        """The sample size at which the verdict is the true model this often; None if not met.
 
         It interpolates in log N between the sizes tried. Two tests at level α each wrongly reject
         the true model now and then, so no size gets much beyond 1 - 2α.

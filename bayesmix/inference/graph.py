@@ -86,7 +86,7 @@ class Graph:
 
     @cached_property
     def density(self) -> Callable[..., np.ndarray]:
-        """(x, sizes, [prior weight, Jacobian weight], *data) -> [value, log-likelihood, gradient]."""
+        """(x, sizes, weights of prior and Jacobian, *data) -> [value, likelihood, gradient]."""
         x, sizes, weights = pt.dvector("x"), pt.lvector("sizes"), pt.dvector("weights")
         (likelihood,) = self.model.replace_rvs_by_values([self.model[LIKELIHOOD]])
         total = likelihood + weights[0] * self.log_prior() + weights[1] * self._log_jacobian()

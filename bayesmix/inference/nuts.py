@@ -132,8 +132,9 @@ def run_nuts(
 @cache
 def _callback(density: Any, array_types: tuple[tuple[str, int], ...]) -> Callable:
     arrays = ", ".join(
-        f"carray(slots[{3 + at}], ({''.join(f'shapes[{at}, {d}],' for d in range(ndim))}), np.{dtype})"
+        f"carray(slots[{3 + at}], ({shape}), np.{dtype})"
         for at, (dtype, ndim) in enumerate(array_types)
+        for shape in ["".join(f"shapes[{at}, {axis}]," for axis in range(ndim))]
     )
     source = _CALLBACK.format(n_arrays=len(array_types), arrays=arrays)
     graph_key = CACHED_SRC_FUNCTIONS.get(density.py_func)

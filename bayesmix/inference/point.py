@@ -93,7 +93,7 @@ def count_at_best(start_values: np.ndarray) -> int:
 def fit_point(
     model: Component, tally: Tally, rng: np.random.Generator, n_starts: int | None = None
 ) -> PointFit:
-    """Fit from several starts. Unless their number is given, add more if only one finds the best."""
+    """Fit from several starts. By default, add more if only one finds the best."""
     engine = Engine(model, tally.space)
     fit = fit_from(engine, tally, engine.starts(tally, n_starts or model.n_starts, rng))
     if n_starts is None and fit.starts_at_best == 1:

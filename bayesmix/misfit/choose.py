@@ -170,7 +170,8 @@ def _worst_clique(z: np.ndarray) -> np.ndarray:
 
 def _asked_together(order: np.ndarray, answered: np.ndarray, counts: np.ndarray) -> list[int]:
     """Items in this order, passing over any that would lose 30% of the people still left."""
-    items, left = [], counts
+    items: list[int] = []
+    left = counts
     for share in (0.7, 0.0):
         for item in order.tolist():
             staying = left * answered[:, item]

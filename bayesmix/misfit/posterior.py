@@ -73,6 +73,7 @@ def sample_index(
         shares = rates / rates.sum(axis=1, keepdims=True)
         pis, residuals = indices_of(problems, optima, shares, x[:, :size])
         weight = np.maximum(1 - total / rates.sum(axis=1), 0)
+        pis[:, 0] = np.minimum(pis[:, 0], weight)  # Rounding aside, this is so already.
         return {"pi_star": pis, "pi_weight": weight, "residual": residuals, "shares": shares}
 
     covariance = np.eye(len(start))
@@ -150,7 +151,7 @@ def indices_of(
 
 
 def _respect_nesting(problems: Sequence[Problem], pis: list, fitted: list) -> None:
-    """A smaller model's Q belongs to a larger one too, so the larger may take it if it is better."""
+    """A smaller model's Q belongs to a larger one too, which takes it if it is better."""
     for large, outer in enumerate(problems):
         for small, inner in enumerate(problems):
             if outer.model.contains(inner.model, outer.table.space):

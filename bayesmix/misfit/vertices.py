@@ -4,6 +4,8 @@ The described mass, the sum of exp(Aβ), is convex, so over {β : Aβ <= log P} 
 vertex. Visiting them all proves which.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.linalg import orth
 
@@ -34,7 +36,7 @@ def _walk(matrix: np.ndarray, bounds: np.ndarray, n_best: int) -> np.ndarray | N
     """Breadth first over vertices, each named by its tight cells. Returns the best log masses."""
     n_cells, size = matrix.shape
     frontier = np.sort(_first_vertex(matrix, bounds))[None]
-    codes = np.random.default_rng(0).integers(2**63, size=n_cells, dtype=np.uint64)
+    codes: Any = np.random.default_rng(0).integers(2**63, size=n_cells, dtype=np.uint64)
     before, best, n_seen = np.empty(0, np.uint64), np.empty((0, n_cells)), 0
     while len(frontier):
         n_seen += len(frontier)

@@ -91,7 +91,7 @@ class Component:
 
         Item data become the observed variable ``answers``, with a row for each person, and a table
         becomes ``counts``, so that predictive sampling and LOO work. With `weighted`, the
-        likelihood is a potential on distinct patterns instead, whose cost does not grow with people.
+        likelihood is a potential on distinct patterns instead, at a cost free of their counts.
         """
         tally = as_tally(data)
         self.check(tally.space)
@@ -149,7 +149,8 @@ class Component:
         """Models with equal keys share compiled code."""
         options = {key: v for key, v in vars(self).items() if key not in ("priors", "name")}
         frozen = (v if isinstance(v, Hashable) else joblib.hash(v) for v in options.values())
-        return type(self), tuple(self.own_priors.items()), tuple(frozen)
+        key: Any = type(self), tuple(self.own_priors.items()), tuple(frozen)
+        return key
 
     # The rest has defaults, which a model overrides to be faster or to say more.
 

@@ -89,7 +89,7 @@ class GeometricMixture(Component):
     def check(self, space: Space) -> None:
         if space.n_cells > MAX_CELLS:
             raise DataError(
-                f"A mixture with all its cells listed is limited to {MAX_CELLS:,} cells (12 items). "
+                f"A mixture that lists its cells is limited to {MAX_CELLS:,} of them (12 items). "
                 'On longer tests use compare with method="bootstrap" or "two-stage".'
             )
         for part in self.parts:

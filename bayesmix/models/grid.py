@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar, Literal
 
 import pymc as pm
 import pytensor.tensor as pt
@@ -21,7 +22,7 @@ class GridModel(Component):
     To bring your own, subclass this and write `parameters` and `latent_grid`.
     """
 
-    latent = "ability"
+    latent: ClassVar[Literal["ability", "class"] | None] = "ability"
 
     def latent_grid(self, params: Tensors) -> tuple[Tensor, Tensor]:
         """Each node's log weight, which need not be normalised, and its logit for each item."""
@@ -34,7 +35,7 @@ class GridModel(Component):
 
     @staticmethod
     def abilities(slopes: Tensor) -> tuple[Tensor, Tensor]:
-        """Nodes and log weights for a standard normal ability, fine enough for these item slopes."""
+        """Nodes and log weights for a standard normal ability, fine enough for these slopes."""
         nodes = AbilityNodes()(pt.sum(slopes**2))
         return nodes, -(nodes**2) / 2
 

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 # PyTensor's disk cache cannot see this file: raise the number after any change here.
-KERNEL_VERSION = 1
+KERNEL_VERSION = 2
 
 ITEM, BLOCK, PLACE, GAP = range(4)
 _UNDERFLOW = 1e-250
@@ -28,6 +28,45 @@ def ability_nodes(sum_of_squared_slopes: float) -> np.ndarray:
     for q in range(2 * half + 1):
         nodes[q] = (q - half) * ABILITY_RANGE / half
     return nodes
+
+
+@njit(inline="always", error_model="numpy")
+def _visit_events(n_nodes: int, arrays: tuple) -> None:
+    """Fill in each event's log probability, and spread its count over the table's rows."""
+    codes, counts, final, weights, table, adjoint, joint, log_prob, by_weight = arrays
+    for event in range(len(codes)):
+        log_scale = 0.0
+        for attempt in range(2):
+            row = np.uint64(final[0] + codes[event, 0])
+            for q in range(n_nodes):
+                joint[q] = weights[q] * table[row, q]
+            for block in range(1, len(final)):
+                row = np.uint64(final[block] + codes[event, block])
+                if attempt:  # The plain product underflowed, so rescale as it goes.
+                    top = 1e-300
+                    for q in range(n_nodes):
+                        top = max(top, joint[q])
+                    for q in range(n_nodes):
+                        joint[q] /= top
+                    log_scale += np.log(top)
+                for q in range(n_nodes):
+                    joint[q] *= table[row, q]
+            total = 0.0
+            for q in range(n_nodes):
+                total += joint[q]
+            if total > _UNDERFLOW:
+                break
+        total += 1e-300
+        log_prob[event] = np.log(total) + log_scale
+        if len(counts) and counts[event] != 0:
+            scale = counts[event] / total
+            for q in range(n_nodes):
+                joint[q] *= scale
+                by_weight[q] += joint[q] - counts[event] * weights[q]
+            for block in range(len(final)):
+                row = np.uint64(final[block] + codes[event, block])
+                for q in range(n_nodes):
+                    adjoint[row, q] += joint[q]
 
 
 @njit(cache=True, error_model="numpy")
@@ -60,7 +99,7 @@ def evaluate_grid(
         n_rows += size[step] + max(plan[step, PLACE], plan[step, GAP])
 
     log_prob = np.zeros((n_grids, n_events))
-    weight_gradient = np.zeros((n_grids * with_gradient, n_nodes))
+    weight_gradient = np.zeros((n_grids, n_nodes))
     logit_gradient = np.zeros((n_grids * with_gradient, n_nodes, n_items))
     table = np.empty((n_rows, n_nodes))
     adjoint = np.empty((n_rows * with_gradient, n_nodes))
@@ -95,39 +134,12 @@ def evaluate_grid(
                     for q in range(n_nodes):
                         table[new + gap, q] += table[old, q]
 
-        for event in range(n_events):
-            log_scale = 0.0
-            for attempt in range(2):
-                row = np.uint64(final[0] + codes[event, 0])
-                for q in range(n_nodes):
-                    joint[q] = weights[q] * table[row, q]
-                for block in range(1, n_blocks):
-                    row = np.uint64(final[block] + codes[event, block])
-                    if attempt:  # The plain product underflowed, so rescale as it goes.
-                        top = 1e-300
-                        for q in range(n_nodes):
-                            top = max(top, joint[q])
-                        for q in range(n_nodes):
-                            joint[q] /= top
-                        log_scale += np.log(top)
-                    for q in range(n_nodes):
-                        joint[q] *= table[row, q]
-                total = 0.0
-                for q in range(n_nodes):
-                    total += joint[q]
-                if total > _UNDERFLOW:
-                    break
-            total += 1e-300
-            log_prob[grid, event] = np.log(total) + log_scale
-            if with_gradient and counts[event] != 0:
-                scale = counts[event] / total
-                for q in range(n_nodes):
-                    joint[q] *= scale
-                    weight_gradient[grid, q] += joint[q] - counts[event] * weights[q]
-                for block in range(n_blocks):
-                    row = np.uint64(final[block] + codes[event, block])
-                    for q in range(n_nodes):
-                        adjoint[row, q] += joint[q]
+        outputs = joint, log_prob[grid], weight_gradient[grid]
+        arrays = (codes, counts, final, weights, table, adjoint) + outputs
+        if n_nodes == 2:  # With a constant here, the compiler unrolls the loops over two classes.
+            _visit_events(2, arrays)
+        else:
+            _visit_events(n_nodes, arrays)
 
         for step in range((n_steps if with_gradient else 0) - 1, -1, -1):
             place, gap = plan[step, PLACE], plan[step, GAP]

@@ -91,7 +91,9 @@ def batch_log_prob(
     grid_shape = logits.shape[-2:]
     log_weights = np.broadcast_to(log_weights, (*batch, grid_shape[0])).reshape(-1, grid_shape[0])
     logits = np.broadcast_to(logits, (*batch, *grid_shape)).reshape(-1, *grid_shape)
-    arrays = (np.require(array, requirements="CW") for array in (log_weights, logits, plan, codes))
+    arrays = (
+        np.require(array, requirements=["C", "W"]) for array in (log_weights, logits, plan, codes)
+    )
     return evaluate_grid(*arrays, np.empty(0))[0].reshape(*batch, len(codes))
 
 

@@ -73,9 +73,9 @@ def bootstrap_tests(
         return _is_settled(observed[kind], draws[kind], alpha, is_listable(tally))
 
     def needs_more() -> bool:
-        if "relative" in draws and is_settled("relative"):
-            if _p_value(observed["relative"], draws["relative"]) <= alpha:
-                return False  # The flow never reaches this model's absolute test.
+        is_decided = "relative" in draws and is_settled("relative")
+        if is_decided and _p_value(observed["relative"], draws["relative"]) <= alpha:
+            return False  # The flow never reaches this model's absolute test.
         return n_drawn < limit and not all(map(is_settled, draws))
 
     goal = first

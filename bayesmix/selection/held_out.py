@@ -98,7 +98,7 @@ def split_curves(fits: Pair[PointFit], n_rounds: int, rng: np.random.Generator) 
         held_out_curves(
             fits,
             (np.vstack(one[group]), np.vstack(two[group])),
-            tally.with_counts(np.vstack(held_out[group])),
+            tally.with_counts(held_out[group].reshape(-1, len(tally.counts))),
             rng,
             len(group),
         )
