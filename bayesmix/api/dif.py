@@ -112,9 +112,12 @@ def dif(
             "people of both groups, with right and wrong answers, at two or more scores."
         )
 
-    ranked_by = "no_dif_median" if posterior else "no_dif_estimate"
+    # A median can be high merely because little is known; the lower limit cannot.
+    ranked_by = "no_dif_lower" if posterior else "no_dif_estimate"
     table = pd.DataFrame([item.row for item in found.values()], list(found), _COLUMNS)
-    table = table.sort_values([ranked_by, "mh_chi2"], ascending=False).rename_axis("item")
+    # An item whose posterior is withheld may be the worst, and must not sink out of sight.
+    worst_first = (-table[ranked_by].fillna(table["no_dif_estimate"])).sort_values(kind="stable")
+    table = table.loc[worst_first.index].rename_axis("item")
     ranked = {name: found[name] for name in table.index if found[name].table}
     settings = {
         "group": str(labels.name),
@@ -225,6 +228,6 @@ def _notes(responses: Responses, n_ungrouped: int, table: pd.DataFrame) -> tuple
     if (failed := (table["problem"] != "") & ~unmeasured).any():
         notes.append(
             f"The posterior failed its checks for {listing(table.index[failed])}, so those figures "
-            "are withheld and come last, whatever their DIF. Try more draws."
+            "are withheld, and the estimate decides their place in the table. Try more draws."
         )
     return tuple(notes)

@@ -16,7 +16,8 @@ class Dif(Result):
     Attributes
     ----------
     table
-        A row for each ``item``, the worst first. Four quantities each have the columns
+        A row for each ``item``, the worst first: by the lower limit of ``no_dif`` or, without
+        one, by its estimate. Four quantities each have the columns
         ``_estimate`` (from the observed shares, biased upward), ``_median``, ``_lower`` and
         ``_upper``:
 

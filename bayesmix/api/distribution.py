@@ -123,7 +123,7 @@ def _people_by_value(values: Any, counts: Any) -> pd.Series:
 
 def _check_family(distribution: Any, fixed: dict, priors: dict, values: np.ndarray) -> bool:
     """Refuse what cannot be fitted, and say whether the distribution is discrete."""
-    if not hasattr(distribution, "dist") or not isinstance(distribution, type):
+    if not hasattr(distribution, "dist"):
         raise TypeError(f"Give a PyMC distribution such as pm.Poisson, not {distribution!r}.")
     name = distribution.__name__
     if not priors or any(getattr(prior, "ndim", None) != 0 for prior in priors.values()):

@@ -38,6 +38,17 @@ def mantel_haenszel(tables: np.ndarray) -> dict[str, float]:
     return {"odds_ratio": ratio, "chi2": chi2, "p": chdtrc(1, chi2), "delta": delta}
 
 
+class _CentredOnNoDif(Problem):
+    """The posterior's prior leans toward the centre. Centred on the uniform model's own fit, it
+    would count a chance odds ratio twice, and find DIF in clean items."""
+
+    @cached_property
+    def centre(self) -> np.ndarray:
+        no_dif = Problem(_NO_DIF, self.table)
+        values = dict(zip(no_dif.engine.coords["term"], no_dif.centre, strict=True))
+        return np.array([values.get(term, 0.0) for term in self.engine.coords["term"]])
+
+
 @dataclass(frozen=True, eq=False)
 class ItemTable:
     """Counts (level, group, answer), and how many in each group answered the item.
@@ -100,7 +111,8 @@ class ItemTable:
         space = Space(("level", "group", "answer"), labels)
         table = Tally(space.cells, self.counts.ravel().astype(float))
         balanced = table.with_counts(table.counts * self._weights)
-        return Problem(_NO_DIF, table), Problem(_UNIFORM, table), Problem(_NO_DIF, balanced)
+        uniform = _CentredOnNoDif(_UNIFORM, table)
+        return Problem(_NO_DIF, table), uniform, Problem(_NO_DIF, balanced)
 
     @cached_property
     def _decompositions(self) -> list[Decomposition]:
