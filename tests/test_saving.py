@@ -198,3 +198,20 @@ def test_newer_and_foreign_files_are_refused(results, tmp_path, monkeypatch):
     for name, message in (messages | {"nothing": "is empty", "absent": "Cannot read"}).items():
         with pytest.raises(bm.DataError, match=message):
             bm.load(tmp_path / name)
+
+
+def test_a_file_of_format_1_still_opens(monkeypatch):
+    """The file is a comparison of stouffer_toby. Never write it again: users have such files."""
+    path = Path(__file__).parent / "fixtures" / "format_1.nc"
+    forbid_refitting(monkeypatch)
+    result = bm.load(path)
+    assert (result.verdict, result.path) == ("both", ("I-A", "II-A"))
+    assert result.intervals()["median"].tolist() == pytest.approx(
+        [0.485409, 0.066698, 0.017112], abs=1e-6
+    )
+    rasch = result.fits["rasch"]
+    assert rasch.model == bm.Rasch() and rasch.log_likelihood == pytest.approx(-508.545807)
+    assert rasch.items().loc["A", "difficulty"] == pytest.approx(-1.238751)
+    assert (rasch.data.answers == bm.datasets.load("stouffer_toby").answers).all()
+    assert "216 people" in str(result.summary())
+    assert az.summary(az.from_netcdf(path)).index[0] == "lam"
