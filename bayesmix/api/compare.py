@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.categories import Categories, parse_blocks
-from ..data.responses import Responses
-from ..data.tally import Tally, as_tally
+from ..data.tally import Tally, as_tally, labelled_cells
 from ..errors import DataError
 from ..inference.point import fit_point
 from ..models.component import Component
@@ -25,7 +24,6 @@ from .fit_result import Fit
 from .inputs import (
     MIN_ITEMS_TO_COMPARE,
     MIN_PEOPLE,
-    Data,
     Seed,
     check_share,
     read_for,
@@ -98,7 +96,7 @@ def compare(
     data = read_for(data, models or (), MIN_ITEMS_TO_COMPARE)
     mixture = GeometricMixture(*(models or ()), priors=priors)
     tally, seed = as_tally(data), settle_seed(random_seed)
-    second = None if holdout is None else _holdout(holdout, tally, mixture)
+    second = None if holdout is None else _holdout(holdout, tally)
     blocks = parse_blocks(categories, tally.space)
     # Separate streams keep the verdict the same with and without the posterior.
     tests_rng, lam_rng, draws_rng = np.random.default_rng(seed).spawn(3)
@@ -110,6 +108,10 @@ def compare(
         challenged = challenge(evidence, tests_rng)
         if method == "bootstrap":
             evidence = replace(evidence, lam=_split_lam(evidence, mixture, lam_rng))
+        if evidence.lam and evidence.lam.n_failed:
+            evidence.notes.append(
+                f"λ leaves out {evidence.lam.n_failed} splits, in whose round a refit failed."
+            )
         first, other = evidence.fits
         if first.tally is not tally:
             evidence.notes.append(
@@ -167,16 +169,19 @@ def _lam_fields(evidence: Evidence) -> dict:
     return {"lam": lam.estimate, "lam_curve": pd.DataFrame(columns, pd.Index(lam.lams, name="lam"))}
 
 
-def _holdout(holdout: Any, first: Tally, mixture: GeometricMixture) -> Tally:
-    data: Data
+def _holdout(holdout: Any, first: Tally) -> Tally:
     if first.space.of_items:
-        data = same_items(holdout, first.space.variables, "The holdout")
-    else:
-        data = read_for(holdout, mixture.parts)
-    if isinstance(data, Responses):
-        data.require(1, MIN_PEOPLE)
-    second = as_tally(data)
-    if second.space != first.space:
-        raise DataError("The holdout must have the same variables and categories as the data.")
+        responses = same_items(holdout, first.space.variables, "The holdout")
+        responses.require(1, MIN_PEOPLE)
+        return as_tally(responses)
+    second = as_tally(holdout, wants_table=True)
     second.whole_counts("A test of fit")
-    return second
+    if (second.space.variables, second.space.labels) == (first.space.variables, first.space.labels):
+        counts = labelled_cells(second.space, second.counts).values.ravel()
+        possible = np.delete(counts, list(first.space.impossible))
+        if possible.sum() == counts.sum():
+            return first.with_counts(possible)
+    raise DataError(
+        "The holdout must have the same variables and categories as the data, and nobody in a "
+        "category or cell that the data leave out."
+    )

@@ -10,7 +10,7 @@ from pymc.distributions.shape_utils import change_dist_size
 
 from ..data.tally import Blocks
 from ..errors import DataError
-from ..inference.posterior import draws_dataset, observed_group, sample_parameters
+from ..inference.posterior import draws_dataset, sample_parameters
 from ..inference.sampling import Run, diagnose
 from ..misfit.choose import choose_problem
 from ..misfit.posterior import sample_index
@@ -18,7 +18,7 @@ from ..models.geometric import GeometricMixture
 from ..selection.methods import Evidence
 from .compare_result import Comparison
 from .draws import diagnostics_table
-from .fit_draws import labelled_people, people_of
+from .fit_draws import observed_data
 from .pi_star_result import PiStar
 
 
@@ -34,7 +34,10 @@ def draw_posteriors(
     runs: dict[str, Run] = {}
     if evidence.lam is not None:
         lam = evidence.lam.draw(chains, draws, rng)
-        checks = {"lam": diagnose({"lam": lam})}
+        # The draws are exact, so what can go wrong is the mean over splits behind them.
+        error = evidence.lam.mc_error
+        problem = f"splitting leaves an error of {error:.2f}" if error > evidence.lam.sd / 2 else ""
+        checks = {"lam": replace(diagnose({"lam": lam}), problem=problem)}
     else:
         assert evidence.mixture is not None
         options = {"draws": draws, "chains": chains, "rng": rng, "optima": evidence.mixture_optima}
@@ -68,12 +71,11 @@ def draw_posteriors(
     for run in runs.values():
         diverging |= run.sample_stats["diverging"]
     fit = next(iter(result.fits.values()))
-    order, people = people_of(fit.point, fit.data)
     groups = {
         "posterior": posterior,
         "sample_stats": draws_dataset({"diverging": diverging}),
         "prior": draws_dataset({"lam": _prior_draws(mixture, lam.size, rng)[None]}),
-        "observed_data": labelled_people(observed_group(fit.point.tally, order), people),
+        "observed_data": observed_data(fit.point, fit.data),
     }
     idata, table = xr.DataTree.from_dict(groups), diagnostics_table(checks)
     return replace(result, idata=idata, pi_star=indices, diagnostics=table, notes=tuple(notes))

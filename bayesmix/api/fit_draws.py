@@ -7,15 +7,16 @@ import pandas as pd
 import pymc as pm
 import xarray as xr
 
+from ..data.categories import category_labels
 from ..data.responses import MISSING, Responses
 from ..data.tally import distinct_rows
 from ..errors import ConvergenceError, DataError
 from ..inference.point import PointFit
 from ..inference.posterior import (
     SAMPLE_DIMS,
+    answers_group,
     checked,
     draws_dataset,
-    observed_group,
     predictive_group,
     sample_parameters,
     with_draw_coords,
@@ -24,6 +25,7 @@ from ..selection.parsimony import person_loo
 from .inputs import Data
 
 _STORED_BY_DEFAULT = 12_500_000
+_MANY_PEOPLE = 2_000_000
 _MAX_PREDICTED_ANSWERS = 1_000_000_000
 
 
@@ -36,21 +38,32 @@ def posterior_tree(
     rng: np.random.Generator,
 ) -> xr.DataTree:
     run = sample_parameters(fit, draws=draws, chains=chains, rng=rng)
-    order, people = people_of(fit, data)
     flat = run.x.reshape(chains * draws, -1)
     groups = {
         "posterior": _parameter_group(fit, run.values, run.x),
         "sample_stats": draws_dataset(run.sample_stats),
         "unconstrained_posterior": draws_dataset({"x": (("parameter",), run.x)}),
         "log_prior": draws_dataset({"parameters": fit.engine.log_prior(flat).reshape(chains, -1)}),
-        "observed_data": labelled_people(observed_group(fit.tally, order), people),
+        "observed_data": observed_data(fit, data),
     }
-    if log_likelihood or (log_likelihood is None and len(flat) * len(order) <= _STORED_BY_DEFAULT):
+    is_small = len(flat) * fit.tally.n_people <= _STORED_BY_DEFAULT
+    if log_likelihood or (log_likelihood is None and is_small):
+        order, people = people_of(fit, data)
         each = fit.engine.surface(fit.tally.events)(flat).take(order, axis=1)
         name = "answers" if fit.tally.space.of_items else "counts"
         variables = {name: (("person",), each.reshape(chains, draws, -1))}
         groups["log_likelihood"] = draws_dataset(variables, {"person": people})
     return checked(xr.DataTree.from_dict(groups), run.diagnostics, fit.model.label)
+
+
+def observed_data(fit: PointFit, data: Data) -> xr.Dataset:
+    """A row for each person or, for a table or for millions given as patterns, the counts."""
+    tally = fit.tally
+    if not tally.space.of_items or tally.n_people > max(_MANY_PEOPLE, 100 * len(tally.events)):
+        counts = tally.whole_counts("A posterior")
+        return xr.Dataset({"counts": ("cell", counts)}, {"cell": category_labels(tally.events)})
+    order, people = people_of(fit, data)
+    return labelled_people(answers_group(tally, tally.events.rows[order], ()), people)
 
 
 def _parameter_group(fit: PointFit, values: dict[str, np.ndarray], x: np.ndarray) -> xr.Dataset:
@@ -66,9 +79,10 @@ def _parameter_group(fit: PointFit, values: dict[str, np.ndarray], x: np.ndarray
 def add_predictive(
     fit: PointFit, data: Data, idata: xr.DataTree, draws: int, rng: np.random.Generator
 ) -> xr.DataTree:
-    x, (order, people) = _draws_of(fit, idata), people_of(fit, data)
-    if fit.tally.space.of_items and draws * fit.tally.item_totals[1].sum() > _MAX_PREDICTED_ANSWERS:
+    x, of_items = _draws_of(fit, idata), fit.tally.space.of_items
+    if of_items and draws * fit.tally.item_totals[1].sum() > _MAX_PREDICTED_ANSWERS:
         raise DataError("So many predictive draws would need gigabytes. Lower draws=.")
+    order, people = people_of(fit, data) if of_items else (np.empty(0), np.empty(0))
     kept = np.unique(np.linspace(0, x.shape[1] - 1, max(1, draws // len(x))).astype(int))
     predicted = predictive_group(fit, x[:, kept], order, rng).assign_coords(draw=kept)
     built = fit.model.with_proper_priors().build(fit.tally, weighted=True)

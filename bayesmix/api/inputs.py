@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..data.read_responses import read_responses
-from ..data.read_table import read_table
+from ..data.reading import read_as, without_empty_categories
 from ..data.responses import Responses
 from ..data.table import Table
 from ..errors import DataError
@@ -30,12 +30,10 @@ def read_for(data: Any, models: Sequence["Component"], min_items: int = MIN_ITEM
         if isinstance(model, type) or not hasattr(model, "graph_key"):
             raise TypeError(f"Give a model such as bm.Rasch(), with its brackets, not {model!r}.")
     wants_table = bool(models) and all(model.reads == "table" for model in models)
-    is_labelled_array = hasattr(data, "dims")
-    if isinstance(data, Table) or (
-        not isinstance(data, Responses) and (wants_table or is_labelled_array)
-    ):
-        return read_table(data)
-    return usable_responses(read_responses(data), 2 if wants_table else min_items)
+    read = read_as(data, wants_table)
+    if isinstance(read, Table):
+        return without_empty_categories(read)
+    return usable_responses(read, 2 if wants_table else min_items)
 
 
 def usable_responses(responses: Responses, min_items: int) -> Responses:

@@ -53,7 +53,9 @@ class Population:
     @cached_property
     def space(self) -> Space:
         if self.like is not None:
-            return self.like if isinstance(self.like, Space) else as_tally(self.like).space
+            if isinstance(self.like, Space):
+                return self.like
+            return as_tally(self.like, self.model.reads == "table").space
         lengths = [np.shape(value)[-1] for value in self.params.values() if np.ndim(value)]
         if self.model.reads == "table" or not lengths:
             raise ValueError("Say what to simulate: give like=, a table or answers of that shape.")

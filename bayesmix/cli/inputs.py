@@ -61,12 +61,6 @@ def add_response_options(parser: argparse.ArgumentParser) -> None:
     _add(parser, "reading answers", _RESPONSE_OPTIONS)
 
 
-def add_table_options(parser: argparse.ArgumentParser) -> None:
-    """Add the options of `read_table`."""
-    _add(parser, "reading the file", _FILE_OPTIONS)
-    _add(parser, "reading a table", _TABLE_OPTIONS)
-
-
 def add_any_options(parser: argparse.ArgumentParser) -> None:
     """Add the options of both readers, for a command that takes answers or a table."""
     add_response_options(parser)

@@ -16,6 +16,7 @@ from .tally import Blocks, Events, Space, Tally
 type Categories = str | Sequence[str | Sequence[str]]
 
 MAX_CATEGORIES = 4096
+_MIN_PEOPLE = 10
 
 
 def parse_blocks(categories: Categories, space: Space) -> Blocks | None:
@@ -68,6 +69,14 @@ def profile_table(tally: Tally, blocks: Blocks) -> Tally:
     if blocks == tuple((item,) for item in range(rows.shape[1])):
         events = tally.space.cells
     return Tally(events, counts.reshape(*tally.counts.shape[:-1], -1))
+
+
+def require_people(table: Tally) -> None:
+    if table.n_people < _MIN_PEOPLE:
+        raise DataError(
+            "These categories need people who answered all of their items, and there are only "
+            f"{table.n_people:.0f}. Name items that were asked together, with categories=."
+        )
 
 
 def without_unused_items(table: Tally) -> Tally:

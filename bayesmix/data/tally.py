@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import DataError
-from .read_responses import read_responses
-from .responses import MISSING, Responses
+from .reading import read_as
+from .responses import MISSING
 from .table import Table
 
 MAX_LISTED_CELLS = 2**17
@@ -169,10 +169,11 @@ def tally_answers(space: Space, answers: np.ndarray, counts: np.ndarray | None =
     return Tally(Events(space, np.ascontiguousarray(rows[kept])), totals[kept])
 
 
-def as_tally(data: Any) -> Tally:
-    """Tally a table, or anything that `read_responses` takes."""
+def as_tally(data: Any, wants_table: bool = False) -> Tally:
+    """Tally anything that the readers take."""
     if isinstance(data, Tally):
         return data
+    data = read_as(data, wants_table)
     if isinstance(data, Table):
         dims = data.counts.dims
         space = Space(
@@ -181,8 +182,7 @@ def as_tally(data: Any) -> Tally:
             impossible=tuple(np.flatnonzero(data.structural_zeros).tolist()),
         )
         return Tally(space.cells, data.counts.values[~data.structural_zeros].astype(float))
-    responses: Responses = read_responses(data)
-    return tally_answers(Space.from_items(responses.items), responses.answers, responses.counts)
+    return tally_answers(Space.from_items(data.items), data.answers, data.counts)
 
 
 def as_table(space: Space, counts: np.ndarray) -> Table:

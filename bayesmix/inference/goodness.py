@@ -42,7 +42,7 @@ def is_dense(tally: Tally) -> bool:
 
 def suits_full_table(tally: Tally) -> bool:
     """Whether G², with a simulated p-value, is a better test than M2."""
-    return not tally.space.is_binary or tally.space.n_cells <= 32 or is_dense(tally)
+    return not tally.space.of_items or tally.space.n_cells <= 32 or is_dense(tally)
 
 
 def n_parameters(engine: Engine, x: np.ndarray) -> int:

@@ -72,14 +72,6 @@ def checked(tree: xr.DataTree, diagnostics: Diagnostics, what: str) -> xr.DataTr
     return tree
 
 
-def observed_group(tally: Tally, order: np.ndarray) -> xr.Dataset:
-    """The data, with the event of each person given by `order`."""
-    if not tally.space.of_items:
-        counts = tally.whole_counts("A posterior")
-        return xr.Dataset({"counts": ("cell", counts)}, {"cell": category_labels(tally.events)})
-    return _answers_group(tally, tally.events.rows[order], ())
-
-
 def predictive_group(
     fit: PointFit, x: np.ndarray, order: np.ndarray, rng: np.random.Generator
 ) -> xr.Dataset:
@@ -87,7 +79,7 @@ def predictive_group(
     tally, flat = fit.tally, x.reshape(-1, x.shape[2])
     if not tally.space.of_items:
         shares = np.exp(fit.engine.surface(tally.events)(flat))
-        counts = rng.multinomial(len(order), shares / shares.sum(axis=1, keepdims=True))
+        counts = rng.multinomial(round(tally.n_people), shares / shares.sum(axis=1, keepdims=True))
         variables = {"counts": (("cell",), counts.reshape(*x.shape[:2], -1))}
         return draws_dataset(variables, {"cell": category_labels(tally.events)})
     gaps = np.minimum(tally.events.rows[order], 0)
@@ -97,10 +89,10 @@ def predictive_group(
         for grid in zip(*fit.engine.grid(flat[at : at + 64]), strict=True)
     ]
     shaped = np.reshape(answers, (*x.shape[:2], *gaps.shape))
-    return with_draw_coords(_answers_group(tally, shaped, SAMPLE_DIMS))
+    return with_draw_coords(answers_group(tally, shaped, SAMPLE_DIMS))
 
 
-def _answers_group(tally: Tally, answers: np.ndarray, leading: tuple[str, ...]) -> xr.Dataset:
+def answers_group(tally: Tally, answers: np.ndarray, leading: tuple[str, ...]) -> xr.Dataset:
     variables = {
         "answers": ((*leading, "person", "item"), answers),
         "score": ((*leading, "person"), (answers == 1).sum(axis=-1, dtype=np.int16)),

@@ -1,7 +1,7 @@
 """NUTS through nutpie, with its diagnostics checked and a failed run tried again."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from arviz_stats.base import array_stats
@@ -14,6 +14,7 @@ from .nuts import Effort, run_nuts
 MAX_R_HAT = 1.01
 MIN_ESS_PER_CHAIN = 100
 MAX_DIVERGENT_SHARE = 0.005
+_PART_R_HAT, _PART_ESS_PER_CHAIN = 1.03, 35
 
 
 @dataclass(frozen=True)
@@ -101,9 +102,24 @@ def sample(
         flat = derive(x.reshape(-1, x.shape[2]))
         values = {name: np.array(v).reshape(*x.shape[:2], *v.shape[1:]) for name, v in flat.items()}
         diagnostics = diagnose({name: values[name] for name in judged}, divergences, iterations)
+        if diagnostics.reliable and len(objectives) > 1:
+            problem = _slow_part(values[judged[0]], turns)
+            diagnostics = replace(diagnostics, problem=problem)
         if diagnostics.reliable or draws < MIN_ESS_PER_CHAIN:
             break
     return Run(x, values, stats, diagnostics)
+
+
+def _slow_part(values: np.ndarray, turns: np.ndarray) -> str:
+    """Interleaving hides a slow run behind a quick one, so check each on its own too."""
+    for part in range(turns.max() + 1):
+        own = diagnose({"part": values[turns == part].reshape(len(turns), -1, *values.shape[2:])})
+        if own.r_hat > _PART_R_HAT or own.ess_bulk < _PART_ESS_PER_CHAIN * len(turns):
+            return (
+                f"under one of the priors R-hat is {own.r_hat:.3f} and the effective sample size "
+                f"is {own.ess_bulk:.0f}"
+            )
+    return ""
 
 
 def _interleaved(runs: list[np.ndarray], turns: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from ..data.categories import (
     describe_categories,
     n_categories,
     profile_table,
+    require_people,
     without_unused_items,
 )
 from ..data.responses import MISSING
@@ -30,7 +31,6 @@ from .estimate import Problem
 NEVER_COARSENED = 5
 _MAX_ITEMS = 7  # Beyond 128 cells, sampling takes longer than the tighter bound is worth.
 _CHOOSING_SHARE, _MAX_CHOOSING = 0.3, 5000
-_MIN_PEOPLE = 10
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,7 @@ def choose_problem(
             choosing, measured = (tally.with_counts(part).occupied() for part in parts)
             blocks = _most_telling(model, choosing, measured.n_people / n_choosing, rng)
     table = profile_table(measured, blocks)
-    if table.n_people < _MIN_PEOPLE:
-        raise DataError(
-            f"π* needs people who answered all of its items, and there are {table.n_people:.0f}. "
-            "Name items that were asked together, with categories=."
-        )
+    require_people(table)
     people = _describe_people(table.n_people, measured.n_people, tally.n_people)
     is_bound = not are_patterns(blocks, tally.space)
     categories = describe_categories(table.events) if is_bound else "all answer patterns"

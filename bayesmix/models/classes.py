@@ -40,7 +40,10 @@ class ClassModel(GridModel):
     def contains(self, other: Component, space: Space) -> Nesting:
         fewer = isinstance(other, ClassModel) and other.n_classes < self.n_classes
         design = other.design(space)
-        independent = design is not None and design.shape[1] <= len(space.variables)
+        independent = False
+        if design is not None:  # Only main effects: they add nothing to the items' own columns.
+            both = np.column_stack([np.ones(len(design)), space.cells.rows, design])
+            independent = np.linalg.matrix_rank(both) == 1 + len(space.variables)
         return "boundary" if fewer or independent else None
 
     def cautions(self, estimates: Arrays, space: Space, n_people: float) -> list[str]:

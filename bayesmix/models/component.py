@@ -93,7 +93,7 @@ class Component:
         becomes ``counts``, so that predictive sampling and LOO work. With `weighted`, the
         likelihood is a potential on distinct patterns instead, at a cost free of their counts.
         """
-        tally = as_tally(data)
+        tally = as_tally(data, self.reads == "table")
         self.check(tally.space)
         with pm.Model(coords=self.coords(tally.space)) as model:
             params = self.parameters()

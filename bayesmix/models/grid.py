@@ -14,6 +14,8 @@ from .observed import rows_log_prob
 from .ops import AbilityNodes, GridLogLikelihood, Tensor
 from .packing import pack
 
+_WRONG_THEN_RIGHT = {("0", "1"), ("1", "2"), ("wrong", "right"), ("no", "yes"), ("false", "true")}
+
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class GridModel(Component):
@@ -51,6 +53,13 @@ class GridModel(Component):
                 "or a variable without exactly two categories. Choose a table model, such as "
                 "Independence."
             )
+        for name, labels in zip(space.variables, space.labels, strict=True):
+            if tuple(label.lower() for label in labels) not in _WRONG_THEN_RIGHT:
+                raise DataError(
+                    f"{self.label} takes a variable's second category as the right answer, and "
+                    f"{name} has {labels[0]!r} and then {labels[1]!r}. Label them 0 and 1, or read "
+                    "the data with read_responses(..., right=, wrong=)."
+                )
 
     def coords(self, space: Space) -> dict[str, Sequence]:
         return {"item": space.variables}

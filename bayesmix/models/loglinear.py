@@ -75,6 +75,14 @@ class DesignModel(Component):
         noise = rng.normal(size=(n_starts, len(best))) / np.abs(design).max(axis=0)
         return {"coefficient": best + 0.3 * noise * (np.arange(n_starts) > 0)[:, None]}
 
+    def cautions(self, estimates: Arrays, space: Space, n_people: float) -> list[str]:
+        if np.ptp(self.design(space) @ estimates["coefficient"]) < np.log(n_people + 1) + 12:
+            return []
+        return [
+            "On the boundary: some cells are fitted as empty. Their coefficients have no finite "
+            "value, and the df may be too many."
+        ]
+
     def contains(self, other: Component, space: Space) -> Nesting:
         mine, theirs = self.design(space), other.design(space)
         if theirs is None or theirs.shape[1] >= mine.shape[1]:

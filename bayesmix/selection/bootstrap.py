@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import bdtr, bdtrc
 
 from ..data.categories import are_patterns, profile_table
-from ..data.tally import Blocks, Tally
-from ..errors import ConvergenceError
+from ..data.tally import Blocks, Tally, tally_answers
+from ..errors import ConvergenceError, DataError
 from ..inference.goodness import (
     chi_squared_row,
     full_table_row,
@@ -64,6 +64,8 @@ def bootstrap_tests(
         _as_optima(rival),
     )
     observed = {kind: float(statistic.of(*seen)[0]) for kind, statistic in statistics.items()}
+    if not np.isfinite(list(observed.values())).all():
+        raise DataError(f"The tests of {null.model.label} cannot be computed on these data.")
     draws = {kind: np.empty(0) for kind in statistics}
     starts = _other_starts(null, False, rng), _other_starts(rival, nesting == "boundary", rng)
     first, batch, limit = _schedule(tally, alpha)
@@ -86,8 +88,9 @@ def bootstrap_tests(
         own = null.refit(samples, starts[0])
         other = rival.refit(samples, starts[1]) if "relative" in draws else own
         usable = own.converged & other.converged
-        for kind, statistic in statistics.items():
-            draws[kind] = np.append(draws[kind], statistic.of(samples, own, other)[usable])
+        found = {kind: statistic.of(samples, own, other) for kind, statistic in statistics.items()}
+        usable &= np.isfinite(list(found.values())).all(axis=0)
+        draws = {kind: np.append(draws[kind], found[kind][usable]) for kind in found}
         n_drawn, n_failed = n_drawn + size, n_failed + int(np.sum(~usable))
         if n_drawn == goal and needs_more():
             goal = min(limit, goal + min(goal, 500))
@@ -149,17 +152,19 @@ def _absolute(null: PointFit, blocks: Blocks | None) -> Statistic:
         return power_divergence(table, null.engine.surface(table.events)(own.x))
 
     def on_events(samples: Sequence[Tally], own: Optima, other: Optima) -> np.ndarray:
-        pairs = zip(samples, own.x, strict=True)
+        # G² compares counts, so people with the same answers must be merged first.
+        merged = (tally_answers(s.space, s.events.rows, s.counts) for s in samples)
+        pairs = zip(merged, own.x, strict=True)
         return np.array([power_divergence(s, null.engine.log_prob(x, s.events)) for s, x in pairs])
 
     if _coarsens(blocks, tally):
         return Statistic(on_table, {"df": np.nan, "method": "G² on score categories, bootstrap"})
-    if blocks is not None or suits_full_table(tally):
+    moments = None if blocks is not None or suits_full_table(tally) else PairMoments(null)
+    if moments is None or moments.df < 1:
         row = full_table_row(null)
         beside = row["p_value"] if is_dense(tally) else np.nan
         row = {"df": row["df"], "method": "G², bootstrap", "p_chi2": beside}
         return Statistic(on_table if is_listable(tally) else on_events, row)
-    moments = PairMoments(null)
     row = pair_row(null, moments)
     row |= {"method": "M2, bootstrap", "p_chi2": row["p_value"]}
     return Statistic(lambda samples, own, other: moments.statistic(samples, own.x), row)

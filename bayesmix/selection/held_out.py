@@ -97,7 +97,7 @@ def split_curves(fits: Pair[PointFit], n_rounds: int, rng: np.random.Generator) 
     return [
         held_out_curves(
             fits,
-            (np.vstack(one[group]), np.vstack(two[group])),
+            (one[group].reshape(-1, one.shape[2]), two[group].reshape(-1, two.shape[2])),
             tally.with_counts(held_out[group].reshape(-1, len(tally.counts))),
             rng,
             len(group),

@@ -38,6 +38,7 @@ class LamPosterior:
     n_splits: int
     #: The standard error that splitting and simulation add to the posterior's centre.
     mc_error: float
+    n_failed: int = 0
 
     @property
     def density(self) -> np.ndarray:
@@ -92,7 +93,7 @@ def _posterior(
     stage("Estimating λ on held-out people")
     log_prior = _log_density(prior)
     n_nodes = 21 if is_listable(tally) else 9
-    curves = more_curves(first)
+    curves, n_asked = more_curves(first), first
     scouts = curves[:1]
     nodes = np.linspace(*_span(_mean_of(scouts), log_prior), n_nodes)
     values = _stacked(curves, nodes)
@@ -109,10 +110,11 @@ def _posterior(
         sd = LamPosterior(lams, log_likelihood, log_prior(lams), 0, 0, 0, 0).sd
         slopes = splines(lams[log_posterior.argmax()], 1)
         error = sd**2 * np.std(slopes, ddof=1) / np.sqrt(len(slopes)) if len(slopes) > 1 else 0.0
-        if error < min(_MC_ERROR, 0.15 * sd) or len(values) >= limit:
+        if error < min(_MC_ERROR, 0.15 * sd) or n_asked >= limit:
             break
-        added = more_curves(min(len(values), limit - len(values)))
-        curves = curves + added
+        n_more = min(n_asked, limit - n_asked)
+        added = more_curves(n_more)
+        curves, n_asked = curves + added, n_asked + n_more
         values = np.vstack([values, _stacked(added, nodes)])
 
     mean = np.mean(values, axis=0)
@@ -131,6 +133,7 @@ def _posterior(
         float(spline(best)),
         n_splits,
         float(error),
+        splits_per_round * (n_asked - len(values)),
     )
 
 

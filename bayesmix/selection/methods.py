@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from ..data.categories import are_patterns, profile_table, require_people
 from ..data.tally import Blocks, Tally, random_parts
 from ..errors import DataError
 from ..inference.engine import Engine
@@ -28,6 +29,7 @@ from .joint import fit_mixture
 from .lam import LamPosterior, holdout_posterior
 
 METHODS = ("bootstrap", "two-stage", "joint", "alternating")
+MAX_PEOPLE = 999_999_999
 
 type Rows = dict[tuple[str, str], dict]
 
@@ -94,6 +96,8 @@ def gather_evidence(
     blocks: Blocks | None = None,
 ) -> Evidence:
     check_feasible(tally, mixture, method)
+    if blocks is not None and not are_patterns(blocks, tally.space):
+        require_people(profile_table(tally, blocks))
     if method == "two-stage" and holdout is None:
         halves = random_parts(tally, [round(tally.n_people / 2)], rng)[0]
         tally, holdout = (tally.with_counts(half).occupied() for half in halves)
@@ -116,6 +120,11 @@ def check_feasible(tally: Tally, mixture: GeometricMixture, method: str) -> None
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
     tally.whole_counts("A test of fit")
+    if tally.n_people > MAX_PEOPLE:
+        raise DataError(
+            f"A comparison is limited to {MAX_PEOPLE:,} people. With so many, every test rejects; "
+            "use pi_star to measure the misfit."
+        )
     space, (first, second) = tally.space, mixture.parts
     is_nested = first.contains(second, space) or second.contains(first, space)
     if is_nested and method != "bootstrap":

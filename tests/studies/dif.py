@@ -11,7 +11,7 @@ from .settings import percent, show
 
 N_ITEMS, PLANTED = 20, 5
 NEGLIGIBLE = 0.005
-REPLICATES = 2  # Every item of a data set is sampled, so one takes about 45 s.
+REPLICATES = 4  # Every item of a data set is sampled, so one takes about 45 s.
 # People, the focal group's share, and how far its mean ability is below the other's.
 DESIGNS = [(1000, 0.3, 0.5), (4000, 0.5, 1.0)]
 

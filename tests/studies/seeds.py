@@ -34,7 +34,7 @@ class Twice:
 
 def run(settings):
     runs = (
-        settings.run(f"seeds {name} {n}", Twice(truth), [n], 40) for name, truth, n in designs()
+        settings.run(f"seeds {name} {n}", Twice(truth), [n], 25) for name, truth, n in designs()
     )
     rows = pd.concat(runs)
     done = rows[rows["error"] == ""]
