@@ -40,3 +40,4 @@ from .models.lsm import LSM as LSM
 from .models.rasch import Rasch as Rasch
 from .models.two_pl import TwoPL as TwoPL
 from .report.export import write_csv as write_csv
+from .selection.flow import decide as decide

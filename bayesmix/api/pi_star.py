@@ -112,7 +112,7 @@ def compare_pi_star(
         ]
         rows[name] = {"df": index.df, "estimate": min([index.estimate, *inner])}
         rows[name] |= interval(values[..., at], ci_prob, reliable)
-        gain = interval(values[..., max(at - 1, 0)] - values[..., at], ci_prob, reliable)
+        gain = interval(values[..., at - 1] - values[..., at], ci_prob, reliable and at > 0)
         rows[name] |= {f"gain_{part}": value for part, value in gain.items()}
         if tolerance is not None and not first.is_bound:
             rows[name]["p_below"] = np.mean(values[..., at] < tolerance) if reliable else np.nan

@@ -14,7 +14,13 @@ class Decision:
 
 
 def decide(names: Pair[str], relative: Pair[bool], absolute: Pair[bool]) -> Decision:
-    """Follow the flow, given whether each model's relative and absolute fit is acceptable."""
+    """Follow the flow, given whether each model's relative and absolute fit is acceptable.
+
+    Examples
+    --------
+    >>> decide(("rasch", "lsm"), relative=(True, False), absolute=(True, True))
+    Decision(verdict='rasch', path=('I-C', 'IV-A'))
+    """
     first_step = _LETTER[relative]
     passes = (relative[0] and absolute[0], relative[1] and absolute[1])
     second_step = {

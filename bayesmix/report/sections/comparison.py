@@ -59,7 +59,7 @@ def _tests(result: "Comparison") -> Grid:
             "Test": kind,
             "Model": _label(result, name),
             "Statistic": number(test["statistic"]),
-            "df": number(test["df"], 0) or "n/a",
+            "df": ("" if "signed root" in test["method"] else number(test["df"], 0)) or "n/a",
             "p": p_value(test),
             "χ² p": exact_p(test.get("p_chi2")),
             "RMSEA": number(test.get("rmsea"), 3),

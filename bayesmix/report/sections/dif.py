@@ -69,7 +69,9 @@ def _headline(result: "Dif") -> str:
             f"Item {worst!r} differs most between the groups in this sample. Without a reliable "
             "posterior, that may be chance."
         )
-    flagged = table.index[table["no_dif_lower"] > CLEAR_OF_ZERO]
+    # Among many items some limits clear 0 by chance, so ask for a second sign as well.
+    is_confirmed = (table["mh_p"] * len(table) < 0.05) | (table["uniform_lower"] > CLEAR_OF_ZERO)
+    flagged = table.index[(table["no_dif_lower"] > CLEAR_OF_ZERO) & is_confirmed]
     unjudged = int((~table["reliable"]).sum())
     caveat = when(unjudged, f"{unjudged} could not be judged.")
     if flagged.empty:

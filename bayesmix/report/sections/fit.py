@@ -138,7 +138,7 @@ def _items(table: pd.DataFrame, full: bool) -> Grid:
             row["Fit p"] = exact_p(values["fit_p"]) or "undefined"
         rows.append(row)
     note = sentences(
-        "Standard errors are in brackets.",
+        when(any(name.endswith("_se") for name in table), "Standard errors are in brackets."),
         when("fit_p" in table, "A small fit p marks an item that the model predicts badly."),
     )
     return brief_grid(rows, ["Item"], full, ".items()", note)

@@ -55,8 +55,10 @@ def meaning(index: "PiStar", ci_prob: float) -> str:
     share = (
         misfit(limits["median"], True) if index.is_bound else f"about {percent(limits['median'])}"
     )
-    may_be_none = limits["lower"] < CLEAR_OF_ZERO and not index.is_bound
+    may_be_none = limits["lower"] < CLEAR_OF_ZERO
     doubt = when(may_be_none, " (the true share may be 0)")
+    if may_be_none and index.is_bound:
+        doubt = ", though that bound may be 0"
     return f"{model} cannot describe {share} of people{doubt}."
 
 
@@ -66,7 +68,7 @@ def index_grid(indices: Sequence["PiStar"], ci_prob: float) -> Grid:
         row = {"Model": index.label}
         if index.idata is not None:
             row |= _posterior(index.interval(ci_prob=ci_prob), index.is_bound, ci_prob)
-        estimate = misfit(index.estimate, index.is_bound)
+        estimate = misfit(index.estimate, index.is_bound) + when(index.is_bound, " in this sample")
         rows.append(row | {"Estimate": estimate, "Optimum": _optimum(index)})
     bias = when(any(index.is_reliable for index in indices), f"{_BIAS}; report the posterior.")
     return Grid(rows, ["Model", "Optimum"], sentences(bias, _basis(indices)))
