@@ -14,6 +14,7 @@ from .nuts import Effort, run_nuts
 MAX_R_HAT = 1.01
 MIN_ESS_PER_CHAIN = 100
 MAX_DIVERGENT_SHARE = 0.005
+_NEGLIGIBLE_MODE = 5.0  # In mean log density.
 _PART_R_HAT, _PART_ESS_PER_CHAIN = 1.03, 35
 
 
@@ -75,22 +76,27 @@ def sample(
     judged: list[str],
     rng: np.random.Generator,
     task: str,
+    regroup: bool = False,
 ) -> Run:
     """Run a chain from each start, with more effort until the `judged` values pass their checks.
 
     `derive` turns rows of x into the values to keep. Given several objectives, the draws are an
-    equal mixture of their posteriors.
+    equal mixture of their posteriors. With `regroup`, a new attempt starts among the last one's
+    chains, leaving out any that were stuck far below the best.
     """
     if len(starts) < 2 or draws < 10:
         raise ValueError("Checking convergence takes at least 2 chains of 10 draws.")
+    launches = [(starts, covariance)] * len(objectives)
     for attempt, effort in enumerate(efforts):
         stage(task, "(a longer run, as the last did not converge)" if attempt else "")
         turns = rng.permuted(np.tile(np.arange(draws) % len(objectives), (len(starts), 1)), axis=1)
         lengths = np.bincount(turns[0]) * effort.thin
         runs = [
-            run_nuts(objective, starts, covariance, int(length), effort, rng)
-            for objective, length in zip(objectives, lengths, strict=True)
+            run_nuts(objective, *launch, int(length), effort, rng)
+            for objective, launch, length in zip(objectives, launches, lengths, strict=True)
         ]
+        if regroup:
+            launches = [_regrouped(x, stats["lp"], covariance) for x, stats in runs]
         diverging = np.hstack([stats["diverging"] for _, stats in runs])
         divergences, iterations = int(diverging.sum()), diverging.size
         if divergences > MAX_DIVERGENT_SHARE * iterations and attempt < len(efforts) - 1:
@@ -108,6 +114,16 @@ def sample(
         if diagnostics.reliable or draws < MIN_ESS_PER_CHAIN:
             break
     return Run(x, values, stats, diagnostics)
+
+
+def _regrouped(
+    x: np.ndarray, log_density: np.ndarray, covariance: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Starts, and a covariance, from the chains that are not stuck in a negligible mode."""
+    heights = log_density.mean(axis=1)
+    kept = x[heights > heights.max() - _NEGLIGIBLE_MODE]
+    within = np.mean([np.cov(chain.T) for chain in kept], axis=0)
+    return kept[np.arange(len(x)) % len(kept), -1], within + 1e-4 * covariance
 
 
 def _slow_part(values: np.ndarray, turns: np.ndarray) -> str:

@@ -22,7 +22,7 @@ _LARGE_SAMPLE = 200  # People a cell, from which the data alone all but fix P.
 # half the draws come from one that is slow to see misfit, and half from one that is quick to.
 # Each is (a multiple of the anchor's strength, the shape of the weight's prior).
 _STANCES = [(4.0, 0.5), (0.07, 1.5)]
-EFFORTS = [Effort(150, 4, 0.87, 6), Effort(300, 10, 0.94, 6), Effort(600, 30, 0.97, 7)]
+EFFORTS = [Effort(150, 4, 0.87, 6), Effort(200, 8, 0.94, 6), Effort(400, 24, 0.97, 7)]
 
 
 def sample_index(
@@ -92,6 +92,7 @@ def sample_index(
         judged=["pi_star"],
         rng=rng,
         task=f"Sampling π* of {model.label}",
+        regroup=True,  # In a large sample, each choice of clean cells is a mode of its own.
     )
 
 
