@@ -9,7 +9,9 @@ import xarray as xr
 import bayesmix as bm
 from bayesmix.inference import sampling
 from bayesmix.inference.nuts import Effort
+from bayesmix.inference.simulate import replicate
 from bayesmix.misfit import posterior
+from bayesmix.selection.relative import expected_ratio_shift
 
 from . import oracles
 from .studies.designs import lsm_c, rasch_a, rasch_b, two_pl
@@ -169,3 +171,16 @@ def test_a_failed_run_is_tried_again_and_then_withheld(monkeypatch):
     assert not row["reliable"] and np.isnan(row["median"])
     assert result.idata["posterior"].attrs["reliable"] == 0
     assert "unreliable" in result.summary()
+
+
+def test_coxs_correction_matches_the_exact_expectation():
+    answers = lsm_c(11).simulate(400, random_seed=0)
+    null, rival = (bm.fit(answers, model).point for model in (bm.LSM(), bm.Rasch()))
+    rng = np.random.default_rng(0)
+    samples = replicate(null, 30, rng)
+    own, other = (np.vstack([fit.x, fit.refit(samples).x]) for fit in (null, rival))
+    cells = null.tally.space.cells
+    log_null, log_rival = null.engine.surface(cells)(own), rival.engine.surface(cells)(other)
+    exact = 400 * np.sum(np.exp(log_null) * (log_rival - log_null), axis=1)
+    found = expected_ratio_shift(null, rival, rng)(own, other)
+    assert np.std(found - (exact - exact[0])) < 0.4 * np.std(exact)

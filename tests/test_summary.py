@@ -168,6 +168,9 @@ def test_dif_names_the_item_and_withholds_what_failed():
     assert "may be chance" in headline(found)
     table = found.table.assign(no_dif_median=0.1, no_dif_lower=[0.05, 0, 0, 0, 0], no_dif_upper=0.2)
     table["reliable"] = [True] * 4 + [False]
+    unconfirmed = replace(found, table=table.copy(), settings=found.settings | {"posterior": True})
+    assert headline(unconfirmed).startswith("No item clearly works differently")
+    table["mh_p"] = 0.001
     table.loc[table.index[-1], ["no_dif_median", "no_dif_lower", "no_dif_upper"]] = np.nan
     text = said(replace(found, table=table, settings=found.settings | {"posterior": True}))
     assert text.startswith("1 of 5 items works differently")

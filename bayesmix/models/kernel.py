@@ -10,9 +10,6 @@ give a total score. Tabulating each block once makes a person cost one look-up a
 import numpy as np
 from numba import njit
 
-# PyTensor's disk cache cannot see this file: raise the number after any change here.
-KERNEL_VERSION = 2
-
 ITEM, BLOCK, PLACE, GAP = range(4)
 _UNDERFLOW = 1e-250
 ABILITY_RANGE = 6.0

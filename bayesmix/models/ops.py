@@ -11,9 +11,14 @@ from pytensor.graph.replace import _vectorize_node
 from pytensor.graph.traversal import ancestors
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
 
-from .kernel import KERNEL_VERSION, ability_nodes, evaluate_grid
+from .kernel import ability_nodes, evaluate_grid
+from .kernel_link import call_kernel, publish_kernel
 
 type Tensor = Any
+
+# PyTensor's disk cache cannot see source: raise this after changing `ability_nodes`, the kernel's
+# signature, or the functions registered below.
+_CACHE_VERSION = 3
 
 
 class AbilityNodes(Op):
@@ -97,15 +102,17 @@ def batch_log_prob(
     return evaluate_grid(*arrays, np.empty(0))[0].reshape(*batch, len(codes))
 
 
-# Copies give the kernel one array layout, so that it is compiled once.
+# Copies give the kernel the one array layout that it is compiled for.
 def _log_prob(log_weights: Any, logits: Any, plan: Any, codes: Any) -> np.ndarray:
-    grid = log_weights[None].copy(), logits[None].copy()
-    return evaluate_grid(*grid, plan.copy(), codes.copy(), np.empty(0))[0][0]
+    weights, grid = log_weights[None].copy(), logits[None].copy()
+    return call_kernel(weights, grid, plan.copy(), codes.copy(), np.empty(0))[0][0]
 
 
 def _log_likelihood(log_weights: Any, logits: Any, plan: Any, codes: Any, counts: Any) -> tuple:
-    grid = log_weights[None].copy(), logits[None].copy()
-    log_prob, by_weight, by_logit = evaluate_grid(*grid, plan.copy(), codes.copy(), counts.copy())
+    weights, grid = log_weights[None].copy(), logits[None].copy()
+    log_prob, by_weight, by_logit = call_kernel(
+        weights, grid, plan.copy(), codes.copy(), counts.copy()
+    )
     total = 0.0
     for event in range(len(counts)):
         total += counts[event] * log_prob[0, event]
@@ -119,7 +126,8 @@ def _nodes(sum_of_squared_slopes: Any) -> np.ndarray:
 def _register(op_type: type, function: Any) -> None:
     @register_funcify_default_op_cache_key(op_type)
     def funcify(op: Op, node: Apply, **_: Any) -> tuple[Any, int]:
-        return numba_njit(function), KERNEL_VERSION
+        publish_kernel()
+        return numba_njit(function), _CACHE_VERSION
 
 
 _register(AbilityNodes, _nodes)

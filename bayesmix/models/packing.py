@@ -10,9 +10,10 @@ from .kernel import BLOCK, GAP, PLACE
 
 
 def pack(events: Events) -> dict[str, np.ndarray]:
+    """Both arrays are int32, the type to which PyMC converts whole-number data."""
     if events.blocks is not None:
         steps = [(item, at, 1, 0) for at, block in enumerate(events.blocks) for item in block]
-        return {"plan": np.array(steps), "codes": events.rows.astype(np.int16, order="C")}
+        return {"plan": np.array(steps, np.int32), "codes": events.rows.astype(np.int32, order="C")}
     base = 3 if events.has_gaps else 2
     plan = pattern_plan(events.rows.shape[1], base, _best_width(*events.rows.shape, base))
     return {"plan": plan, "codes": _encode(events.rows, plan)}
@@ -23,7 +24,8 @@ def pattern_plan(n_items: int, base: int, width: int) -> np.ndarray:
     """Blocks of `width` items, each read as a number in base 2, or base 3 with gaps."""
     item = np.arange(n_items)
     place = base ** (item % width)
-    return np.column_stack([item, item // width, place, place * (2 if base == 3 else 0)])
+    gap = place * (2 if base == 3 else 0)
+    return np.column_stack([item, item // width, place, gap]).astype(np.int32)
 
 
 @lru_cache(maxsize=64)
@@ -35,7 +37,7 @@ def _best_width(n_events: int, n_items: int, base: int) -> int:
 
 @njit(cache=True)
 def _encode(rows: np.ndarray, plan: np.ndarray) -> np.ndarray:
-    codes = np.zeros((len(rows), plan[-1, BLOCK] + 1), np.int16)
+    codes = np.zeros((len(rows), plan[-1, BLOCK] + 1), np.int32)
     for row in range(len(rows)):
         code = 0
         for item in range(len(plan)):

@@ -23,7 +23,7 @@ from ..inference.optimise import Optima
 from ..inference.point import PointFit
 from ..inference.simulate import is_listable, replicate
 from ..progress import stage
-from .relative import signed_root
+from .relative import expected_ratio_shift, signed_root
 
 _DOUBT = 0.005  # The chance, at each look, of settling a p-value on the wrong side of α.
 _FAR_OUT = 8.0
@@ -54,7 +54,7 @@ def bootstrap_tests(
     nesting = rival.model.contains(null.model, tally.space)
     rows = _without_simulation(null, rival, nesting)
     makers = {
-        "relative": lambda: _relative(null, rival, blocks, nesting is not None),
+        "relative": lambda: _relative(null, rival, blocks, nesting is not None, rng),
         "absolute": lambda: _absolute(null, blocks),
     }
     statistics = {kind: makers[kind]() for kind in kinds if kind not in rows}
@@ -124,7 +124,9 @@ def _without_simulation(null: PointFit, rival: PointFit, nesting: str | None) ->
     return {"relative": chi_squared_row(difference, df, "nested difference, χ²")}
 
 
-def _relative(null: PointFit, rival: PointFit, blocks: Blocks | None, nested: bool) -> Statistic:
+def _relative(
+    null: PointFit, rival: PointFit, blocks: Blocks | None, nested: bool, rng: np.random.Generator
+) -> Statistic:
     def log_ratio(samples: Sequence[Tally], own: Optima, other: Optima) -> np.ndarray:
         return 2 * (other.log_likelihood - own.log_likelihood)
 
@@ -141,7 +143,12 @@ def _relative(null: PointFit, rival: PointFit, blocks: Blocks | None, nested: bo
         return Statistic(log_ratio, {"df": df, "method": "nested difference, bootstrap"})
     if is_listable(null.tally) or _coarsens(blocks, null.tally):
         return Statistic(root, {"df": 1, "method": "signed root of difference χ², bootstrap"})
-    return Statistic(log_ratio, {"df": np.nan, "method": "Cox's likelihood ratio, bootstrap"})
+    shift = expected_ratio_shift(null, rival, rng)
+
+    def centred(samples: Sequence[Tally], own: Optima, other: Optima) -> np.ndarray:
+        return log_ratio(samples, own, other) - 2 * shift(own.x, other.x)
+
+    return Statistic(centred, {"df": np.nan, "method": "Cox's likelihood ratio, bootstrap"})
 
 
 def _absolute(null: PointFit, blocks: Blocks | None) -> Statistic:
