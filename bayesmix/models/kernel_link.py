@@ -8,7 +8,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 from numba.types import CompileResultWAP, Tuple, float64, int32
 
 from .kernel import evaluate_grid
@@ -25,8 +25,21 @@ def publish_kernel() -> None:
     binding.add_symbol(_SYMBOL, CompileResultWAP(evaluate_grid.overloads[_SIGNATURE.args]).address)
 
 
+def call_kernel(weights: Any, logits: Any, plan: Any, codes: Any, counts: Any) -> Any:
+    """`evaluate_grid`: called directly from Python, and by name from compiled code."""
+    return evaluate_grid(weights, logits, plan, codes, counts)
+
+
+@overload(call_kernel)
+def _in_compiled_code(weights: Any, logits: Any, plan: Any, codes: Any, counts: Any) -> Any:
+    def by_name(weights: Any, logits: Any, plan: Any, codes: Any, counts: Any) -> Any:
+        return _call(weights, logits, plan, codes, counts)
+
+    return by_name
+
+
 @intrinsic
-def call_kernel(typing: Any, weights: Any, logits: Any, plan: Any, codes: Any, counts: Any) -> Any:
+def _call(typing: Any, weights: Any, logits: Any, plan: Any, codes: Any, counts: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         result, *arguments = map(context.get_value_type, (signature.return_type, *signature.args))
         function_type = ir.FunctionType(result, arguments)

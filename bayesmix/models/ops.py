@@ -18,7 +18,7 @@ type Tensor = Any
 
 # PyTensor's disk cache cannot see source: raise this after changing `ability_nodes`, the kernel's
 # signature, or the functions registered below.
-_CACHE_VERSION = 3
+_CACHE_VERSION = 4
 
 
 class AbilityNodes(Op):
