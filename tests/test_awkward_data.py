@@ -21,7 +21,8 @@ def verdict_only(data, **options):
 def test_short_booklets_of_a_long_test_get_a_fair_g2():
     answers = rasch_b(12).simulate(900, random_seed=0).answers.astype(float)
     answers[np.arange(900)[:, None] % 3 != np.arange(12) // 4] = np.nan
-    row = verdict_only(answers).tests.loc["absolute", "rasch"]
+    # A small α makes the bootstrap start with 400 replicates, not 40.
+    row = verdict_only(answers, alpha=0.005).tests.loc["absolute", "rasch"]
     assert row["method"] == "G², bootstrap"
     assert row["p_value"] == pytest.approx(row["p_chi2"], abs=4 * row["mc_error"] + 0.03)
 

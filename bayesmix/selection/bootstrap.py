@@ -101,10 +101,11 @@ def bootstrap_tests(
         )
     for kind, statistic in statistics.items():
         p_value = _p_value(observed[kind], draws[kind])
+        variance = p_value * max(1 - p_value, 1 / len(draws[kind]))  # Never 0, even at p = 1.
         rows[kind] = statistic.row | {
             "statistic": observed[kind],
             "p_value": p_value,
-            "mc_error": float(np.sqrt(p_value * (1 - p_value) / len(draws[kind]))),
+            "mc_error": float(np.sqrt(variance / len(draws[kind]))),
             "replicates": len(draws[kind]),
             "failed": n_failed,
             "settled": is_settled(kind),

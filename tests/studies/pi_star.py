@@ -58,7 +58,7 @@ def run(settings):
     show("π*", [*table, {"Design": "All"} | _figures(pd.concat(everything))])
 
     full = pd.concat(
-        settings.run(f"pi full {d.name} {d.size}", Analysis(d, 0.0, PI_STAR_DRAWS), [d.size], 2)
+        settings.run(f"pi full {d.name} {d.size}", Analysis(d, 0.0, PI_STAR_DRAWS), [d.size], 4)
         for d in designs()
     )
     show("π* with the default draws", [{"Runs": len(full), "Reliable": full["reliable"].sum()}])
