@@ -24,6 +24,7 @@ def estimate(model, answers):
 def sample(model, name):
     fit = _fit(model, load(name))
     options = {"draws": DRAWS, "chains": CHAINS, "random_seed": SEED, "progressbar": False}
+    options["log_likelihood"] = False  # no peer stores it
     fit.sample(**options)  # compiling is left out for every sampler
     seconds, idata = median_time(lambda: fit.sample(**options))
     return ess_per_second(model, idata["posterior"].to_dataset(), seconds)
