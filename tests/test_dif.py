@@ -117,6 +117,17 @@ def test_every_way_of_giving_the_group_agrees(frame, estimated, tmp_path):
         pd.testing.assert_frame_equal(bm.dif(data, group, posterior=False).table, estimated.table)
 
 
+def test_a_column_of_groups_is_never_an_item(frame, estimated):
+    coded = frame.drop(columns="gender").assign(urban=(frame["gender"] == "focal").astype(int))
+    by_name, by_column = (bm.dif(coded, g, posterior=False) for g in ("urban", coded["urban"]))
+    assert by_column.notes == by_name.notes
+    relabelled = bm.dif(coded, frame["gender"].to_numpy(), posterior=False)
+    assert "'urban': it only repeats the groups" in relabelled.notes[-1]
+    namesake = bm.dif(frame.drop(columns="gender"), frame["gender"].rename("q0"), posterior=False)
+    for result in by_column, relabelled, namesake:
+        pd.testing.assert_frame_equal(result.table, estimated.table)
+
+
 def test_the_other_reference_turns_the_odds_ratios_over(frame, estimated):
     turned = bm.dif(frame, "gender", reference="focal", posterior=False).table
     assert np.allclose(turned["no_dif_estimate"], estimated.table["no_dif_estimate"])
