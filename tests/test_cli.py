@@ -87,6 +87,14 @@ def test_proportions_get_an_estimate_and_a_reason(run, tmp_path):
     assert strict(run("pistar shares.csv --model independence --json")[1])["lower_limit"] is None
 
 
+def test_answers_are_not_taken_for_a_table_of_counts(run):
+    pd.read_csv("exam.csv", index_col="id")[["B", "C", "D"]].to_csv("bare.csv")
+    command = "pistar bare.csv --model independence --no-posterior --json"
+    status, _, err = run(command)
+    assert status == 1 and "only 0 and 1" in err and "--variables" in err
+    assert strict(run(f"{command} --variables B,C")[1])["df"] == 1
+
+
 def test_dif_gives_words_and_a_table(run):
     status, out, _ = run("dif exam.csv --group sex --reference m --no-posterior --items-csv d.csv")
     assert status == 0 and "above 1 favours 'm'" in " ".join(out.split())

@@ -88,8 +88,10 @@ def table_from(args: argparse.Namespace) -> "Table":
         options["structural_zeros"] = cells[0] if is_keyword else list(map(comma_list, cells))
 
     from bayesmix.data.read_table import read_table
+    from bayesmix.data.reading import unless_answers
 
-    return read_table(_source(args.file), **options)
+    table = read_table(_source(args.file), **options)
+    return table if options.keys() & {"variables", "count"} else unless_answers(table)
 
 
 def _add(parser: argparse.ArgumentParser, title: str, options: _Options) -> None:

@@ -19,12 +19,17 @@ def read_as(data: Any, wants_table: bool) -> Responses | Table:
         return data
     if not (wants_table or hasattr(data, "dims")):
         return read_responses(data)
-    table = read_table(data)
+    return unless_answers(read_table(data))
+
+
+def unless_answers(table: Table) -> Table:
+    """Refuse a table that may be people's answers, where only the model said that it is a table."""
     counts = table.counts.values
     if counts.ndim == 2 and len(counts) >= _MANY_ROWS and np.isin(counts, (0, 1)).all():
         raise DataError(
             "These data hold only 0 and 1, so they could be answers or a table of counts. Say "
-            "which, by passing them through read_responses(...) or read_table(...) first."
+            "which, by passing them through read_responses(...) or read_table(...) first. On "
+            "the command line, name the table's variables with --variables."
         )
     return table
 
