@@ -199,6 +199,16 @@ def test_dif_points_to_the_favoured_group(dif):
     assert "unreliable" in words(failed.plot())
 
 
+def test_an_item_without_a_measure_of_dif_is_marked_and_has_no_panel(answers):
+    group = np.arange(len(answers)) % 2
+    result = bm.dif(
+        answers.assign(rare=answers.iloc[:, 0].where(group == 0)), group, posterior=False
+    )
+    shown = words(result.plot("dif"))
+    assert "rare ‡" in shown and "‡ too few scores" in shown and "unreliable" not in shown
+    assert len(result.plot("levels").axes) == result.levels.index.unique("item").size
+
+
 def test_unreliable_posteriors_are_marked_and_not_drawn(comparison):
     for reliable in True, False:
         result = replace(

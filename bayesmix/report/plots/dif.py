@@ -33,10 +33,11 @@ def draw_dif(area: FigureBase, result: "Dif", *, items: Sequence[str] | None = N
         words = f"median and {100 * result.settings['ci_prob']:g}% interval"
         left.hlines(rows, table["no_dif_lower"], table["no_dif_upper"], color=INK, lw=1.5)
         handles += left.plot(table["no_dif_median"], rows, "o", color=INK, ms=5, label=words)
-    failed = table["problem"] != ""
-    if failed.any():
-        handles += left.plot([], [], ls="", label=f"† {UNRELIABLE}")
-    labels = [name + " †" * bad for name, bad in zip(shortened(names), failed, strict=True)]
+    marks = np.select([table["no_dif_estimate"].isna(), table["problem"] != ""], [" ‡", " †"], "")
+    for mark, meaning in (" †", UNRELIABLE), (" ‡", "too few scores"):
+        if mark in marks:
+            handles += left.plot([], [], ls="", label=f"{mark.strip()} {meaning}")
+    labels = [name + mark for name, mark in zip(shortened(names), marks, strict=True)]
     left.set_yticks(rows, labels)
     left.set(xlim=(0, None), ylim=(len(names) - 0.5, -0.5), xlabel="π* under no DIF")
     as_percent(left.xaxis)
@@ -65,7 +66,8 @@ def _draw_deltas(ax: Axes, deltas: pd.Series, groups: list[str]) -> None:
 
 
 def draw_levels(area: FigureBase, result: "Dif", *, items: Sequence[str] | None = None) -> None:
-    names, note = chosen_items(list(result.table.index), items, _MOST_PANELS)
+    measured = result.table["no_dif_estimate"].dropna().index
+    names, note = chosen_items(list(measured), items, _MOST_PANELS)
     n_columns = 2 if len(names) == 4 else min(len(names), 3)
     n_rows = -(-len(names) // n_columns)
     resize(area, max(7, 3.3 * n_columns), 1.2 + 2.4 * n_rows)
