@@ -68,6 +68,16 @@ def test_the_bootstrap_p_value_of_g2_is_near_the_chi_squared_one_in_a_dense_tabl
     ).all()
 
 
+def test_two_stage_warns_of_a_sparse_table_and_uses_m2_with_scattered_gaps(lsat7):
+    sparse = verdict_only(rasch_b(5).simulate(60, random_seed=0), method="two-stage")
+    assert sparse.tests["method"]["absolute", "rasch"] == "G², χ²"
+    assert np.isnan(sparse.tests["p_value"]["absolute", "mixture"])
+    assert "30 people in 32 cells are too sparse" in sparse.notes[0]
+    gapped = verdict_only(rasch_b(5, missing=0.2).simulate(400, random_seed=0), method="two-stage")
+    assert gapped.tests["method"]["absolute", "rasch"] == "M2, χ²"
+    assert "sparse" not in " ".join(gapped.notes + verdict_only(lsat7, method="two-stage").notes)
+
+
 def test_joint_and_alternating_reach_the_same_likelihood(lsat7):
     joint, alternating = (verdict_only(lsat7, method=m) for m in ("joint", "alternating"))
     assert joint.mixture.log_likelihood == pytest.approx(

@@ -40,9 +40,19 @@ def is_dense(tally: Tally) -> bool:
     return tally.n_people >= PEOPLE_PER_CELL * (free_cells(tally) + 1)
 
 
+def is_too_sparse(tally: Tally) -> bool:
+    """Whether χ² is not even a rough guide to G²."""
+    return tally.n_people < 2 * (free_cells(tally) + 1)
+
+
 def suits_full_table(tally: Tally) -> bool:
     """Whether G², with a simulated p-value, is a better test than M2."""
     return not tally.space.of_items or tally.space.n_cells <= 32 or is_dense(tally)
+
+
+def suits_asymptotic_g2(tally: Tally) -> bool:
+    """The same without simulation. Gaps scatter people over tables whose df they cannot fill."""
+    return is_dense(tally) if tally.events.has_gaps else suits_full_table(tally)
 
 
 def n_parameters(engine: Engine, x: np.ndarray) -> int:
@@ -78,8 +88,8 @@ def pair_row(fit: PointFit, moments: PairMoments) -> dict:
 
 
 def asymptotic_test(fit: PointFit) -> dict:
-    """G² against χ², or M2 on a test too long for that."""
-    if suits_full_table(fit.tally):
+    """G² against χ², or M2 on a test too long or with too many gaps for that."""
+    if suits_asymptotic_g2(fit.tally):
         row, name = full_table_row(fit), "G²"
     else:
         row, name = pair_row(fit, PairMoments(fit)), "M2"
@@ -91,7 +101,7 @@ def goodness_of_fit(fit: PointFit) -> pd.DataFrame:
     rows = {name: full_table_row(fit, name) for name in POWERS}
     if not tally.counts_people:
         reason = "the table holds proportions or weights, not counts"
-    elif tally.n_people < 2 * (free_cells(tally) + 1):
+    elif is_too_sparse(tally):
         reason = "the table is too sparse for χ²"
     else:
         reason = ""

@@ -15,9 +15,10 @@ from ..inference.goodness import (
     chi_squared_row,
     free_cells,
     full_table_row,
+    is_too_sparse,
     n_parameters,
     power_divergence,
-    suits_full_table,
+    suits_asymptotic_g2,
     withheld_row,
 )
 from ..inference.point import PointFit, fit_point
@@ -167,6 +168,17 @@ def _absolute_rows(fits: Pair[PointFit]) -> Rows:
     return {("absolute", fit.model.name): asymptotic_test(fit) for fit in fits}
 
 
+def _sparse_notes(tally: Tally) -> list[str]:
+    """The paper's routes keep its G² test even where `goodness_of_fit` withholds the p-value."""
+    if not (suits_asymptotic_g2(tally) and is_too_sparse(tally)):
+        return []
+    return [
+        f"The absolute tests refer G² to χ², and {tally.n_people:,.0f} people in "
+        f"{tally.space.n_cells:,} cells are too sparse for that, so their p-values and the verdict "
+        'may mislead. The default method, "bootstrap", does not rely on χ².'
+    ]
+
+
 def _two_stage(
     fits: Pair[PointFit],
     holdout: Tally,
@@ -183,7 +195,7 @@ def _two_stage(
     # The mixture's G² is the last model's, less what mixing gained over it.
     own = float(power_divergence(holdout, log_prob)) - difference, free_cells(holdout) - 1
     rows["absolute", "mixture"] = _if_dense(holdout, *own, "held-out G², χ²")
-    return Evidence(fits, rows, alpha, lam=lam)
+    return Evidence(fits, rows, alpha, lam=lam, notes=_sparse_notes(fits[0].tally))
 
 
 def _free_mixture(
@@ -210,10 +222,10 @@ def _free_mixture(
             f"The mixture is not identified: its Jacobian has rank {rank} for {joint.engine.size} "
             "parameters. The tests use the rank, and the priors settle the rest."
         )
-    return replace(evidence, notes=[note])
+    return replace(evidence, notes=[note, *_sparse_notes(joint.tally)])
 
 
 def _if_dense(tally: Tally, statistic: float, df: float, method: str) -> dict:
-    if suits_full_table(tally):
+    if suits_asymptotic_g2(tally) and not is_too_sparse(tally):
         return chi_squared_row(statistic, df, method)
     return withheld_row(statistic, df, "the table is too sparse for χ²")
