@@ -126,6 +126,12 @@ def test_table_models_are_compared_too():
     assert result.lam == pytest.approx(1, abs=0.15)
 
 
+def test_quasi_independence_refuses_a_diagonal_through_shifted_labels():
+    moves = pd.DataFrame([[9, 2, 3], [4, 8, 7], [7, 8, 2]], list("ABC"), list("BCD"))
+    with pytest.raises(bm.DataError, match="row 'B' with column 'C'"):
+        bm.fit(moves, bm.QuasiIndependence())
+
+
 def test_all_or_none_is_claimed_for_mastery_but_not_for_unequal_slopes():
     def claims(truth, n_people):
         results = [verdict_only(truth.simulate(n_people, random_seed=seed)) for seed in range(8)]

@@ -95,6 +95,20 @@ def test_a_square_table_has_its_diagonal_in_place(read, text):
     assert read(text).counts.values.tolist() == [[8, 1], [2, 9]]
 
 
+def test_a_diagonal_through_shifted_labels_is_refused(read):
+    with pytest.raises(DataError, match="row 'B' with column 'C'"):
+        read(",b,C,D\nA,1,2,3\nB,4,5,7\nC,7,8,2", structural_zeros="diagonal")
+    unrelated = read(",X,B,Z\nA,1,2,3\nB,4,5,7\nC,7,8,2", structural_zeros="diagonal")
+    assert (unrelated.structural_zeros == np.eye(3)).all()
+
+
+def test_labels_are_matched_without_a_search_for_each(monkeypatch):
+    monkeypatch.setattr("bayesmix.data.read_table.position_of", lambda *_: pytest.fail("Searched."))
+    table = xr.DataArray(np.arange(1, 5), {"kind": list("abcd")})
+    for cells in (table > 3)[::-1], [("d",)]:
+        assert read_table(table, structural_zeros=cells).structural_zeros.tolist() == [0, 0, 0, 1]
+
+
 def test_labels_that_differ_in_case_stay_apart_when_each_has_a_count(read):
     table = read("gene,ill,count\nAA,y,1\nAa,y,2\nAA,n,3\nAa,n,4\n")
     assert labels(table)[0] == ["AA", "Aa"]

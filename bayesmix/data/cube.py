@@ -1,8 +1,10 @@
 """Counts in an array with labelled axes, before they are checked and become a `Table`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from bayesmix.data.cells import spelling
 from bayesmix.data.messages import listing, option
@@ -36,9 +38,13 @@ class Cube:
             for model in (leader, *range(axis)):
                 wanted = [spelling(label) for label in self.labels[model]]
                 if set(self.labels[axis]) == set(self.labels[model]):
-                    order = list(map(self.labels[axis].index, self.labels[model]))
+                    order = (
+                        pd.Index(self.labels[axis])
+                        .get_indexer(pd.Index(self.labels[model]))
+                        .tolist()
+                    )
                 elif len(set(own)) == len(own) and sorted(own) == sorted(wanted):
-                    order = list(map(own.index, wanted))
+                    order = pd.Index(own).get_indexer(pd.Index(wanted)).tolist()
                 else:
                     continue
                 if order != sorted(order):
@@ -72,6 +78,18 @@ class Cube:
             for axis, size in enumerate(counts.shape)
             if size > 2 and (abs(counts.sum(axis) - 2 * counts.take(-1, axis)) < 1e-9).all()
         ]
+
+
+def refuse_shifted_diagonal(rows: Sequence[str], columns: Sequence[str]) -> None:
+    """The diagonal is taken by position, so a category of both variables must be on it."""
+    in_columns = set(map(spelling, columns))
+    for row, column in zip(rows, columns, strict=True):
+        if spelling(row) != spelling(column) and spelling(row) in in_columns:
+            raise DataError(
+                f"The diagonal would pair row {row!r} with column {column!r}, though there is a "
+                f"column {row!r} too. Give both variables the same categories, with counts of 0 "
+                f"where needed, or list the cells to leave out in {option('structural_zeros', ...)}."
+            )
 
 
 def default_names(n_variables: int) -> list[str]:

@@ -1,17 +1,19 @@
 """Reading count tables from files, DataFrames and arrays."""
 
 import os
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayesmix.data.cells import as_text
-from bayesmix.data.cube import Cube, default_names
+from bayesmix.data.cube import Cube, default_names, refuse_shifted_diagonal
 from bayesmix.data.files import read_file
 from bayesmix.data.limits import check_cell_limit
 from bayesmix.data.messages import listing, option
-from bayesmix.data.sheet import as_list, position_of
+from bayesmix.data.sheet import as_list, column_name, position_of
 from bayesmix.data.table import Table
 from bayesmix.data.table_forms import frame_cells, heads_table, sheet_cells
 from bayesmix.data.tabulate import tabulate
@@ -189,6 +191,7 @@ def _impossible_cells(cube: Cube, cells: Any) -> np.ndarray:
                 f"Only a square table has a diagonal, and this is {' x '.join(map(str, shape))}. "
                 f"List the cells in {option('structural_zeros', ...)} instead."
             )
+        refuse_shifted_diagonal(*cube.labels[:2])
         mask[np.diag_indices(shape[0])] = True
         return mask
     usage = (
@@ -206,11 +209,8 @@ def _impossible_cells(cube: Cube, cells: Any) -> np.ndarray:
         given = given[None]
     if given.size and (given.ndim != 2 or given.shape[1] != len(shape)):
         raise DataError(usage)
-    for cell in given:
-        pairs = zip(cell, cube.labels, strict=True)
-        mask[tuple(position_of(label, labels, "structural_zeros") for label, labels in pairs)] = (
-            True
-        )
+    if given.size:
+        mask[tuple(map(_positions, given.T, cube.labels))] = True
     return mask
 
 
@@ -228,8 +228,18 @@ def _labelled_mask(cube: Cube, cells: Any, usage: str) -> np.ndarray:
     for axis, (index, labels) in enumerate(zip(axes, cube.labels, strict=True)):
         if index is not None and not isinstance(index, pd.RangeIndex):
             own = [as_text(label) for label in index]
-            mask = mask.take([position_of(text, own, "structural_zeros") for text in labels], axis)
+            mask = mask.take(_positions(labels, own), axis)
     return mask
+
+
+def _positions(wanted: Iterable[Any], labels: list[str]) -> list[int]:
+    """Exact matches come from a look-up, since a search for each is slow on a long axis."""
+    counts = Counter(labels)
+    known = {label: at for at, label in enumerate(labels) if counts[label] == 1}
+    return [
+        known[text] if text in known else position_of(text, labels, "structural_zeros")
+        for text in map(column_name, wanted)
+    ]
 
 
 def _finish(cube: Cube, impossible: np.ndarray, n: int | None) -> Table:

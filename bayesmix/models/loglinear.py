@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pymc as pm
 
+from ..data.cube import refuse_shifted_diagonal
 from ..data.tally import Space, Tally
 from ..errors import DataError
 from .component import Arrays, Component, Nesting, Tensors
@@ -192,6 +193,7 @@ def _diagonal(space: Space, label: str) -> Terms:
             f"{space.levels[0]} by {space.levels[1]}. To leave out other cells, mark them with "
             "read_table(..., structural_zeros=...) and use the model without 'quasi'."
         )
+    refuse_shifted_diagonal(*space.labels)
     for at, category in enumerate(space.labels[0]):
         yield f"diagonal={category}", (space.cells.rows == at).all(axis=1)
 
