@@ -7,6 +7,7 @@ from dask.distributed import Client, LocalCluster
 
 import bayesmix as bm
 from bayesmix.api.study_replicate import Replicate
+from bayesmix.selection import methods
 
 from .studies.designs import lsm_c, rasch, rasch_b
 
@@ -43,6 +44,23 @@ def test_any_workers_give_the_same_results(serial):
 def test_a_failed_replicate_is_counted():
     study = bm.study(rasch(1.0, [-30, 0, 0, 0]), 50, replicates=2, n_jobs=1, random_seed=0)
     assert study.n_failed == 2 and study.verdicts().loc[("bootstrap", 50, "failed"), "rate"] == 1
+
+
+def test_a_study_has_the_rules_of_a_comparison(monkeypatch):
+    quick = {"replicates": 1, "n_jobs": 1, "random_seed": 0}
+    with pytest.raises(ValueError, match="two models"):
+        bm.study(rasch_b(5), 50, models=[bm.TwoPL()], **quick)
+    with pytest.raises(ValueError, match="alpha must lie"):
+        bm.study(rasch_b(5), 50, alpha=1e-5, **quick)
+    assert "at least 4 items" in bm.study(rasch_b(3), 50, **quick).replicates["error"][0]
+
+    def report_priors(fits, *_):
+        raise bm.DataError(f"Flat: {[fit.model.is_flat for fit in fits]}")
+
+    monkeypatch.setattr(methods, "split_posterior", report_priors)
+    models = bm.Rasch(priors="flat"), bm.LSM()
+    flat = bm.study(lsm_c(5), 1200, models=models, intervals="lam", **quick)
+    assert flat.replicates["error"][0] == "Flat: [False, False]"
 
 
 def test_an_interrupted_study_keeps_its_work_and_resumes(serial, tmp_path, monkeypatch):

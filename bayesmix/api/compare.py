@@ -14,23 +14,14 @@ from ..errors import DataError
 from ..inference.point import fit_point
 from ..models.component import Component
 from ..models.geometric import GeometricMixture
-from ..selection.lam import split_posterior
-from ..selection.methods import Evidence, challenge, gather_evidence
+from ..selection.methods import Evidence, challenge, gather_evidence, split_lam
 from ..selection.parsimony import information_criteria, vuong_test
 from .compare_draws import draw_posteriors
+from .compare_inputs import check_options, read_to_compare
 from .compare_result import Comparison
 from .draws import PI_STAR_DRAWS
 from .fit_result import Fit
-from .inputs import (
-    MIN_ITEMS_TO_COMPARE,
-    MIN_PEOPLE,
-    Seed,
-    check_share,
-    read_for,
-    same_items,
-    settle_seed,
-    working,
-)
+from .inputs import MIN_PEOPLE, Seed, same_items, settle_seed, working
 
 _PACKAGES = ("bayesmix", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy", "scipy")
 
@@ -88,12 +79,9 @@ def compare(
     method = method or ("bootstrap" if holdout is None else "two-stage")
     if holdout is not None and method != "two-stage":
         raise ValueError(f'A holdout is for method="two-stage", not {method!r}.')
-    if models is not None and (isinstance(models, Component) or len(models) != 2):
-        raise ValueError("models must be two models, such as (bm.Rasch(), bm.LSM()).")
-    check_share("alpha", alpha, low=0.0009)
-    check_share("ci_prob", ci_prob)
+    check_options(models, alpha, ci_prob)
     priors = None if lam_prior is None else {"lam": lam_prior}
-    data = read_for(data, models or (), MIN_ITEMS_TO_COMPARE)
+    data = read_to_compare(data, models)
     mixture = GeometricMixture(*(models or ()), priors=priors)
     tally, seed = as_tally(data), settle_seed(random_seed)
     second = None if holdout is None else _holdout(holdout, tally)
@@ -107,7 +95,7 @@ def compare(
         )
         challenged = challenge(evidence, tests_rng)
         if method == "bootstrap":
-            evidence = replace(evidence, lam=_split_lam(evidence, mixture, lam_rng))
+            evidence = replace(evidence, lam=split_lam(evidence, mixture, lam_rng))
         if evidence.lam and evidence.lam.n_failed:
             evidence.notes.append(
                 f"λ leaves out {evidence.lam.n_failed} splits, in whose round a refit failed."
@@ -144,15 +132,6 @@ def compare(
         if not posterior:
             return result
         return draw_posteriors(result, evidence, mixture, blocks, draws, chains, draws_rng)
-
-
-def _split_lam(evidence: Evidence, mixture: GeometricMixture, rng: np.random.Generator) -> Any:
-    # A boundary fit to part of the sample can call a held-out pattern impossible.
-    first, second = (
-        fit_point(fit.model.with_proper_priors(), fit.tally, rng) if fit.model.is_flat else fit
-        for fit in evidence.fits
-    )
-    return split_posterior((first, second), mixture.lam_prior(), rng)
 
 
 def _lam_settings(evidence: Evidence) -> dict:

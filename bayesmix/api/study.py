@@ -11,7 +11,8 @@ from ..models.component import Component
 from ..models.geometric import GeometricMixture
 from ..selection.methods import METHODS
 from ..selection.replicates import run_replicates
-from .inputs import MIN_PEOPLE, Seed, check_share, settle_seed, working
+from .compare_inputs import check_options
+from .inputs import MIN_PEOPLE, Seed, settle_seed, working
 from .population import as_population
 from .study_replicate import Replicate
 from .study_result import Study
@@ -79,8 +80,7 @@ def study(
         raise ValueError(f"A study needs at least one replicate of at least {MIN_PEOPLE} people.")
     if checkpoint and random_seed is None:
         raise ValueError("Give random_seed with checkpoint, so that the study can be resumed.")
-    check_share("alpha", alpha)
-    check_share("ci_prob", ci_prob)
+    check_options(models, alpha, ci_prob)
     population, seed = as_population(truth, missing), settle_seed(random_seed)
     mixture = GeometricMixture(*(models or ()))
     analyse = Replicate(population, mixture, methods, alpha, wanted, ci_prob)

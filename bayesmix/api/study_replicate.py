@@ -12,11 +12,10 @@ from ..misfit.posterior import sample_index
 from ..models.component import Component
 from ..models.geometric import GeometricMixture
 from ..selection.flow import Pair
-from ..selection.lam import split_posterior
-from ..selection.methods import Evidence, challenge, gather_evidence
+from ..selection.methods import Evidence, challenge, gather_evidence, split_lam
 from ..selection.parsimony import information_criteria, vuong_test
+from .compare_inputs import read_to_compare
 from .draws import PI_STAR_DRAWS
-from .inputs import read_for
 from .population import Population
 
 
@@ -35,7 +34,7 @@ class Replicate:
         rows = []
         for method in self.methods:
             try:
-                tally = as_tally(read_for(data, self.mixture.parts))
+                tally = as_tally(read_to_compare(data, self.mixture.parts))
                 row = self.analyse(tally, method, np.random.default_rng(analysis_seed))
             except BayesmixError as error:
                 row = {"error": str(error)}
@@ -51,7 +50,7 @@ class Replicate:
             row["challenger_fits"] = bool(challenged["fits_as_well"])
         tails = (1 - self.ci_prob) / 2, 0.5, (1 + self.ci_prob) / 2
         if "lam" in self.intervals and method in ("bootstrap", "two-stage"):
-            lam = evidence.lam or split_posterior(evidence.fits, self.mixture.lam_prior(), rng)
+            lam = evidence.lam or split_lam(evidence, self.mixture, rng)
             row |= _interval("lam", lam.quantile(tails))
         if "pi_star" in self.intervals:
             for model in self.mixture.parts:

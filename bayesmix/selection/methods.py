@@ -27,7 +27,7 @@ from ..progress import stage
 from .bootstrap import bootstrap_tests
 from .flow import Decision, Pair, decide
 from .joint import fit_mixture
-from .lam import LamPosterior, holdout_posterior
+from .lam import LamPosterior, holdout_posterior, split_posterior
 
 METHODS = ("bootstrap", "two-stage", "joint", "alternating")
 MAX_PEOPLE = 999_999_999
@@ -162,6 +162,18 @@ def challenge(evidence: Evidence, rng: np.random.Generator) -> dict | None:
     options = {"alpha": evidence.alpha, "blocks": None, "rng": rng, "kinds": ["relative"]}
     row = bootstrap_tests(fit, winner, **options)["relative"]  # type: ignore[arg-type]
     return row | {"model": challenger.label, "fits_as_well": row["p_value"] > evidence.alpha}
+
+
+def split_lam(
+    evidence: Evidence, mixture: GeometricMixture, rng: np.random.Generator
+) -> LamPosterior:
+    """The posterior of λ over random splits, for the bootstrap method, whose tests give none."""
+    # A boundary fit to part of the sample can call a held-out pattern impossible.
+    first, second = (
+        fit_point(fit.model.with_proper_priors(), fit.tally, rng) if fit.model.is_flat else fit
+        for fit in evidence.fits
+    )
+    return split_posterior((first, second), mixture.lam_prior(), rng)
 
 
 def _absolute_rows(fits: Pair[PointFit]) -> Rows:
