@@ -7,6 +7,7 @@ from dask.distributed import Client, LocalCluster
 
 import bayesmix as bm
 from bayesmix.api.study_replicate import Replicate
+from bayesmix.report.methods import methods as paragraph
 from bayesmix.selection import methods
 
 from .studies.designs import lsm_c, rasch, rasch_b
@@ -44,6 +45,23 @@ def test_any_workers_give_the_same_results(serial):
 def test_a_failed_replicate_is_counted():
     study = bm.study(rasch(1.0, [-30, 0, 0, 0]), 50, replicates=2, n_jobs=1, random_seed=0)
     assert study.n_failed == 2 and study.verdicts().loc[("bootstrap", 50, "failed"), "rate"] == 1
+
+
+def test_a_numerical_failure_counts_against_its_own_method(monkeypatch):
+    def analyse(self, tally, method, rng):
+        if method == "joint":
+            raise np.linalg.LinAlgError
+        return {"verdict": "both"}
+
+    def failed():
+        study = bm.study(rasch_b(5), 50, replicates=1, method=["joint", "two-stage"], n_jobs=1)
+        assert study.is_complete and "joint and two-stage" in paragraph(study)
+        return study.verdicts()["rate"].xs("failed", level="outcome").tolist()
+
+    monkeypatch.setattr(Replicate, "analyse", analyse)
+    assert failed() == [1, 0]
+    monkeypatch.setattr(bm.Population, "simulate", lambda *_, **__: 1 / 0)
+    assert failed() == [1, 1]
 
 
 def test_a_study_has_the_rules_of_a_comparison(monkeypatch):

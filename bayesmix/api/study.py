@@ -6,6 +6,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+import pandas as pd
 
 from ..models.component import Component
 from ..models.geometric import GeometricMixture
@@ -106,7 +107,16 @@ def study(
         "ci_prob": ci_prob,
         "seed": seed,
     }
-    return Study(rows, settings)
+    return Study(_with_methods(rows, methods), settings)
+
+
+def _with_methods(rows: pd.DataFrame, methods: tuple[str, ...]) -> pd.DataFrame:
+    """A data set that failed as a whole, here or in a checkpoint, failed for every method."""
+    named = rows.reindex(columns=["method"])["method"]
+    if named.notna().all():
+        return rows
+    each = [methods if pd.isna(name) else (name,) for name in named]
+    return rows.assign(method=pd.Series(each)).explode("method", ignore_index=True)
 
 
 def _names(value: str | Sequence[str]) -> tuple[str, ...]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.tally import Events, Tally, as_tally
-from ..errors import BayesmixError
 from ..misfit.choose import choose_problem
 from ..misfit.estimate import Problem, decompose
 from ..misfit.posterior import sample_index
@@ -14,6 +13,7 @@ from ..models.geometric import GeometricMixture
 from ..selection.flow import Pair
 from ..selection.methods import Evidence, challenge, gather_evidence, split_lam
 from ..selection.parsimony import information_criteria, vuong_test
+from ..selection.replicates import FAILURES, failure_row
 from .compare_inputs import read_to_compare
 from .draws import PI_STAR_DRAWS
 from .population import Population
@@ -36,8 +36,8 @@ class Replicate:
             try:
                 tally = as_tally(read_to_compare(data, self.mixture.parts))
                 row = self.analyse(tally, method, np.random.default_rng(analysis_seed))
-            except BayesmixError as error:
-                row = {"error": str(error)}
+            except FAILURES as error:
+                row = failure_row(error)
             rows.append({"method": method, **row})
         return rows
 

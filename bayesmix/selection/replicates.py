@@ -11,13 +11,15 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from ..errors import DataError
+from ..errors import BayesmixError, DataError
 from ..progress import showing, stage
 from ..threads import one_blas_thread
 
 type Task = tuple[int, int]
 type Analysis = Callable[[int, np.random.SeedSequence], list[dict]]
 
+#: What an awkward data set can cause, as against a mistake in the code.
+FAILURES = (BayesmixError, ArithmeticError, RuntimeError, ValueError)
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -63,13 +65,18 @@ def run_replicates(
     return pd.DataFrame(rows, columns=None if rows else ["n_people", "replicate", "error"])
 
 
+def failure_row(error: Exception) -> dict:
+    # An empty message would read as a success.
+    return {"error": str(error) or type(error).__name__}
+
+
 def _run(analyse: Analysis, task: Task, seed: int) -> tuple[Task, list[dict]]:
     # PyTensor's settings and compiler are shared, so a worker's threads take turns.
     with _ONE_AT_A_TIME, showing(False, override=True), one_blas_thread():
         try:
             rows = analyse(task[0], np.random.SeedSequence(seed, spawn_key=task))
-        except (ArithmeticError, RuntimeError, ValueError) as error:
-            rows = [{"error": str(error)}]
+        except FAILURES as error:
+            rows = [failure_row(error)]
     return task, [{"error": "", **row} for row in rows]
 
 
