@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 import pytest
 from dask.distributed import Client, LocalCluster
 
@@ -98,6 +99,22 @@ def test_an_interrupted_study_keeps_its_work_and_resumes(serial, tmp_path, monke
     pd.testing.assert_frame_equal(resumed.replicates, serial.replicates)
     with pytest.raises(bm.DataError, match="not a checkpoint of this study"):
         bm.study(rasch_b(5), [40, 1200], checkpoint=path, **OPTIONS)
+
+
+def test_a_checkpoint_knows_the_parameters_of_priors(tmp_path, monkeypatch):
+    def run(name, scale=None):
+        priors = scale and {"discrimination": pm.HalfNormal.dist(scale)}
+        options = {"models": (bm.Rasch(priors=priors), bm.LSM()), "checkpoint": tmp_path / name}
+        bm.study(rasch_b(5), 50, replicates=1, n_jobs=1, random_seed=0, **options)
+
+    monkeypatch.setattr(Replicate, "analyse", lambda *_: {})
+    run("own", 2)
+    run("own", 2)
+    with pytest.raises(bm.DataError, match="not a checkpoint of this study"):
+        run("own", 0.1)
+    # Users have checkpoints that begin like this.
+    (tmp_path / "plain").write_text('{"study": "aea17629b4c5e6f08eaf1cb084d3ea19", "seed": 0}')
+    run("plain")
 
 
 def test_pi_star_is_checked_against_the_populations_own():

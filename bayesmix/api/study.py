@@ -1,12 +1,13 @@
 """Simulation studies: how often is the analysis right, and how many people does it need?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import joblib
 import numpy as np
 import pandas as pd
+from pytensor.graph.traversal import ancestors
 
 from ..models.component import Component
 from ..models.geometric import GeometricMixture
@@ -96,7 +97,7 @@ def study(
             n_jobs=n_jobs,
             client=client,
             checkpoint=checkpoint,
-            fingerprint=joblib.hash(repr((design, options))),
+            fingerprint=joblib.hash(repr((design, options, *_prior_recipes(mixture)))),
         )
     settings = {
         "truth": population.model.name,
@@ -108,6 +109,17 @@ def study(
         "seed": seed,
     }
     return Study(_with_methods(rows, methods), settings)
+
+
+def _prior_recipes(model: Component) -> Iterator[str]:
+    """The operations and numbers in each own prior, whose repr gives only its family."""
+    for prior in model.own_priors.values():
+        steps = [
+            str(v.owner.op) if v.owner else getattr(v, "data", None) for v in ancestors([prior])
+        ]
+        yield repr([np.asarray(step).tolist() for step in steps])
+    for part in getattr(model, "parts", ()):
+        yield from _prior_recipes(part)
 
 
 def _with_methods(rows: pd.DataFrame, methods: tuple[str, ...]) -> pd.DataFrame:
