@@ -82,6 +82,13 @@ def test_a_study_has_the_rules_of_a_comparison(monkeypatch):
     assert flat.replicates["error"][0] == "Flat: [False, False]"
 
 
+def test_neither_is_not_called_right_when_a_model_contains_the_truth(monkeypatch):
+    monkeypatch.setattr(Replicate, "analyse", lambda *_: {"verdict": "two_pl"})
+    study = bm.study(rasch_b(5), 50, replicates=1, models=(bm.TwoPL(), bm.LSM()), n_jobs=1)
+    text = " ".join(study.summary().split())
+    assert "special case of the 2PL model" in text and "right verdict" not in text
+
+
 def test_an_interrupted_study_keeps_its_work_and_resumes(serial, tmp_path, monkeypatch):
     calls, real, path = [], Replicate.__call__, tmp_path / "study.jsonl"
 

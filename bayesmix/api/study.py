@@ -86,6 +86,9 @@ def study(
     population, seed = as_population(truth, missing), settle_seed(random_seed)
     mixture = GeometricMixture(*(models or ()))
     analyse = Replicate(population, mixture, methods, alpha, wanted, ci_prob)
+    wider = [
+        part.name for part in mixture.parts if part.contains(population.model, population.space)
+    ]
     design = repr(population.model), population.x.round(9).tolist(), population.missing
     options = repr(mixture.parts), methods, wanted, alpha, ci_prob
     with working(progressbar):
@@ -102,6 +105,7 @@ def study(
     settings = {
         "truth": population.model.name,
         "models": [part.name for part in mixture.parts],
+        "contain_truth": wider,
         "labels": {model.name: model.label for model in (population.model, *mixture.parts)},
         "requested": replicates * len(sizes) * len(methods),
         "alpha": alpha,

@@ -83,7 +83,8 @@ class Study(Result):
         """
         if self.settings["truth"] not in self.settings["models"]:
             raise ValueError(
-                "The true model is not one of the two compared, so no verdict is right."
+                "The true model is not one of the two compared, so no verdict names it. "
+                "See verdicts() for the rate of each."
             )
         rates = self.verdicts()["rate"].xs(self.settings["truth"], level="outcome")
         if rates.empty:

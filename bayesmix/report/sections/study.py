@@ -1,13 +1,13 @@
 """A simulation study: how often each verdict came, and how often tests and intervals were right."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ...data.messages import counted
 from ..document import Bullets, Document, Grid, Section
-from ..words import level, people, percent, the_model, when
+from ..words import joined, level, people, percent, the_model, when
 
 if TYPE_CHECKING:
     from ...api.study_result import Study
@@ -58,13 +58,24 @@ def _headline(study: "Study") -> str:
 
 def _people_needed(study: "Study") -> str:
     if study.settings["truth"] not in study.settings["models"]:
-        return 'The true model is not one of the two compared, so "neither" is the right verdict.'
+        return _third_truth(study.settings)
     needed, goal = study.people_needed(_TARGET), f"the right verdict {level(_TARGET)} of the time"
     if needed is None:
         return f"No size tried gives {goal}."
     if needed <= study.replicates["n_people"].min():
         return f"The smallest size tried, {people(needed)}, already gives {goal}."
     return f"It takes about {people(needed)} to get {goal}."
+
+
+def _third_truth(settings: Mapping[str, Any]) -> str:
+    if wider := [the_model(settings["labels"][name]) for name in settings.get("contain_truth", ())]:
+        return (
+            f'The true model is a special case of {joined(wider)}, so "neither" is a wrong verdict.'
+        )
+    return (
+        'The true model is not one of the two compared, so "neither" is the right verdict, unless '
+        "one of them can match it exactly."
+    )
 
 
 def _rates(rates: pd.DataFrame, headings: Mapping[str, str], note: str = "") -> Grid:
