@@ -29,7 +29,8 @@ class Page(HTMLParser):
 def answers(tmp_path_factory):
     frame = bm.datasets.load("stouffer_toby").to_frame().set_axis(AWKWARD, axis=1)
     path = tmp_path_factory.mktemp("answers") / "exam.csv"
-    frame.assign(id=[f"pupil-{row % 215}" for row in range(216)]).to_csv(path, index=False)
+    ids, surnames = [f"pupil-{row % 215}" for row in range(216)], ["Smith", "Smith", "SMITH"] * 72
+    frame.assign(id=ids, surname=surnames).to_csv(path, index=False)
     return bm.read_responses(path)
 
 
@@ -62,6 +63,7 @@ def test_the_page_holds_the_whole_account(page, result):
 def test_the_page_names_no_person(page, result):
     assert "pupil-0" in result.summary()
     assert "pupil-" not in page.text and "Some IDs repeat" in page.text
+    assert "SMITH" in result.summary() and "smith" not in page.text.lower()
 
 
 def test_the_methods_are_those_that_were_run(answers):

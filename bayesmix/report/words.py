@@ -14,7 +14,11 @@ from .document import Grid
 WITHHELD = "withheld"
 _SPELLED_OUT = {"LSM": "the mastery model (LSM)", "the mixture": "the mixture"}
 _BRIEF_ROWS = 12
-_NAMED_IDS = re.compile(r"^The IDs .* repeat;", re.DOTALL)
+# The readers' notes that quote people's IDs or other values, and what to say instead.
+_PERSONAL = {
+    r"^The IDs .* repeat;": "Some IDs repeat;",
+    r", gave .* the usual spelling\.$": ", gave some values the usual spelling.",
+}
 
 
 def number(value: Any, digits: int = 2) -> str:
@@ -114,7 +118,13 @@ def set_aside_notes(set_aside: Mapping[str, str]) -> list[str]:
 
 def reading_notes(notes: Iterable[str], full: bool) -> list[str]:
     """The full account is for handing on, so it names no person."""
-    return [_NAMED_IDS.sub("Some IDs repeat;", note) if full else note for note in notes]
+    return [_impersonal(note) if full else note for note in notes]
+
+
+def _impersonal(note: str) -> str:
+    for pattern, replacement in _PERSONAL.items():
+        note = re.sub(pattern, replacement, note, flags=re.DOTALL)
+    return note
 
 
 def unreliable(what: str, problem: str) -> str:
