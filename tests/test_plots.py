@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from matplotlib.text import Text
 
 import bayesmix as bm
-from bayesmix.report.plots import lettering, report_figures, to_png
+from bayesmix.report.plots import lettering, palette, report_figures, to_png
 
 NAMES = ["<script>alert(1)</script>", "$x_$", "分数", "_a/b: " + "a very long question " * 5]
 PARTS = "observed", "fitted", "residual"
@@ -141,6 +141,15 @@ def test_flow_darkens_only_the_path_taken(comparison, path):
     steps = {t.get_text().split(":")[0]: t.get_color() for t in texts if "-" in t.get_text()[:4]}
     assert len(steps) == 12
     assert tuple(step for step, colour in steps.items() if colour == "#222222") == path
+
+
+def test_flow_gives_a_simulated_p_value_as_the_summary_does(comparison):
+    tests = comparison.tests.assign(p_value=0.005, replicates=199, mc_error=0.005)
+    assert "Rasch: p at most 0.005" in words(replace(comparison, tests=tests).plot("flow"))
+
+
+def test_the_2pl_has_a_colour_of_its_own():
+    assert palette.model_colour(bm.TwoPL().name) != palette.model_colour("any other")
 
 
 def test_scores_are_each_models_own_and_keep_its_colour(comparison):

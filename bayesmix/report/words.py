@@ -48,22 +48,22 @@ def span(limits: Any, prefix: str = "") -> str:
     return f"{percent(limits[f'{prefix}lower'])} to {percent(limits[f'{prefix}upper'])}"
 
 
-def p_value(test: Any) -> str:
+def p_value(test: Any, with_error: bool = True) -> str:
     """A test's p-value, with its Monte Carlo error if it was simulated."""
     p, replicates = test["p_value"], test.get("replicates")
     if pd.isna(replicates):
         return exact_p(p) or "none"
     if round(p * (replicates + 1)) == 1:  # No simulated sample was as extreme as the data.
         return f"at most {math.ceil(p * 1000) / 1000:.3f}"
-    return f"{p:.3f} ± {test['mc_error']:.3f}"
+    return f"{p:.3f}" + when(with_error, f" ± {test['mc_error']:.3f}")
 
 
 def exact_p(p: Any) -> str:
     return "" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def p_clause(test: Any) -> str:
-    shown = p_value(test)
+def p_clause(test: Any, with_error: bool = True) -> str:
+    shown = p_value(test, with_error)
     return f"p = {shown}" if shown[0].isdigit() else f"p {shown}"
 
 

@@ -1,7 +1,7 @@
 """The decision flow, with the path taken."""
 
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,6 +9,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import FigureBase
 
 from ...selection.flow import decide
+from ..words import p_clause
 from .canvas import resize
 from .lettering import shortened
 from .palette import GREY, INK, PALE, model_colours
@@ -33,8 +34,8 @@ def draw_flow(area: FigureBase, result: "Comparison") -> None:
     tested = {"II": [first, second], "III": [second], "IV": [first]}
 
     def step(title: str, kind: str, names: list[str], reached: bool) -> str:
-        p_values = result.tests["p_value"][kind]
-        lines = [label[name] + (f": {_p_value(p_values[name])}" * reached) for name in names]
+        tests = result.tests.loc[kind]
+        lines = [label[name] + (f": {_p_value(tests.loc[name])}" * reached) for name in names]
         return "\n".join([title, *lines])
 
     middle, path = (len(ends) - 1) / 2, tuple(result.path)
@@ -67,10 +68,8 @@ def draw_flow(area: FigureBase, result: "Comparison") -> None:
     )
 
 
-def _p_value(p: float) -> str:
-    if np.isnan(p):
-        return "no test"
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+def _p_value(test: Any) -> str:
+    return "no test" if np.isnan(test["p_value"]) else p_clause(test, with_error=False)
 
 
 def _box(ax: Axes, x: float, y: float, text: str, colour: str | None) -> None:

@@ -10,7 +10,7 @@ ESTIMATE_MARK: dict = {"marker": "D", "color": INK, "mfc": "white", "ls": "", "m
 _USUAL = {
     "rasch": "#0072B2",
     "lsm": "#D55E00",
-    "2pl": "#009E73",
+    "two_pl": "#009E73",
     "independence": "#CC79A7",
     "quasi_independence": "#E69F00",
     "uniform_association": "#117733",

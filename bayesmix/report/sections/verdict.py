@@ -6,7 +6,6 @@ import pandas as pd
 
 from ..document import Bullets, Grid, Section
 from ..words import (
-    exact_p,
     has_items,
     joined,
     number,
@@ -171,7 +170,7 @@ def _vuong(result: "Comparison") -> str:
     z, p = result.vuong["z"], result.vuong["p_value"]
     closer = list(result.fits.values())[int(z > 0)].label
     finding = closer if p <= result.settings["alpha"] else "neither"
-    shown = f"p {exact_p(p)}" if p < 0.001 else f"p = {exact_p(p)}"
+    shown = p_clause(result.vuong)
     return f"Vuong's test finds {finding} closer to the truth (z = {number(z)}, {shown})."
 
 
