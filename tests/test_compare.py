@@ -7,6 +7,7 @@ import pytest
 import xarray as xr
 
 import bayesmix as bm
+from bayesmix.api.inputs import read_for
 from bayesmix.inference import sampling
 from bayesmix.inference.nuts import Effort
 from bayesmix.inference.simulate import replicate
@@ -124,6 +125,14 @@ def test_table_models_are_compared_too():
     )
     assert result.tests.loc[("relative", "quasi_independence"), "p_value"] < 0.05
     assert result.lam == pytest.approx(1, abs=0.15)
+
+
+def test_a_mixture_of_table_models_reads_a_table():
+    counts = bm.datasets.load("eye_hair").counts.to_pandas()
+    for first in bm.Independence(), bm.fit(counts, bm.Independence()):
+        mixture = bm.GeometricMixture(first, bm.UniformAssociation())
+        assert isinstance(read_for(counts, [mixture]), bm.Table)
+    assert bm.GeometricMixture(bm.Independence(), bm.LSM()).reads == "items"
 
 
 def test_quasi_independence_refuses_a_diagonal_through_shifted_labels():

@@ -31,6 +31,10 @@ class Fixed(Component):
     space: Space
     cell_log_prob: np.ndarray
 
+    @property
+    def reads(self) -> str:  # type: ignore[override]
+        return "items" if self.space.of_items else "table"
+
     def graph_key(self) -> Hashable:
         return Fixed
 
@@ -78,6 +82,10 @@ class GeometricMixture(Component):
     @property
     def parts(self) -> tuple[Component, Component]:
         return self.first, self.second
+
+    @property
+    def reads(self) -> str:  # type: ignore[override]
+        return "table" if all(part.reads == "table" for part in self.parts) else "items"
 
     def default_name(self) -> str:
         return "mixture"
