@@ -119,6 +119,15 @@ def test_shared_answers_are_stored_once(files):
         assert [copy.compression for copy in copies] == ["gzip"]
 
 
+def test_cells_are_stored_only_where_they_are_plotted(files, answers, tmp_path, monkeypatch):
+    models = bm.Rasch(), bm.Independence()
+    mixed = bm.compare(answers, models=models, method="two-stage", posterior=False, random_seed=0)
+    path = mixed.save(tmp_path / "mixed.nc")
+    forbid_refitting(monkeypatch)
+    assert "expected_counts" not in bm.load(files["fit"]).memo
+    assert bm.load(path).fits["rasch"].expected_counts()["observed"].sum() == 216
+
+
 def test_labels_and_dtypes_survive(tmp_path):
     columns = {
         "text": ["007", None, "nul\0"],

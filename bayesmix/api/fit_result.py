@@ -14,7 +14,7 @@ from ..errors import DataError
 from ..inference import items, scores
 from ..inference.cautions import fit_cautions, gap_notes
 from ..inference.engine import Engine
-from ..inference.goodness import goodness_of_fit, n_parameters
+from ..inference.goodness import expected_counts, goodness_of_fit, n_parameters
 from ..inference.moments import PairMoments
 from ..inference.point import PointFit, count_at_best
 from ..models.component import Component
@@ -154,6 +154,10 @@ class Fit(ModelResult):
         return self.remember(
             "score_distribution", lambda: scores.score_distribution(self._item_point)
         )
+
+    def expected_counts(self) -> pd.DataFrame:
+        """The observed and expected number of people in each cell, or with each pattern seen."""
+        return self.remember("expected_counts", lambda: expected_counts(self.point))
 
     def reliability(self, *, ability: float = 0.0) -> pd.Series:
         """Reliability, classification accuracy for classes, and the best cut on the total score.

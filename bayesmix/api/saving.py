@@ -3,16 +3,16 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..data.responses import Responses
 from ..errors import BayesmixError, DataError
 from ..models.component import Component
 from ..report.decoding import Decoder
 from ..report.encoding import Encoder
-from ..report.plots.counts import expected_counts
 from ..report.storage import Writer, reading
+from .compare_result import Comparison
 from .fit_result import Fit
 from .inputs import working
 from .pi_star_result import PiStar
@@ -66,12 +66,20 @@ def load(path: str | os.PathLike[str], *, models: Sequence[Component] = ()) -> A
 
 def _tables(value: Any) -> Iterator[Callable[[], Any]]:
     """The calls that fill the memo of this result, and of each result inside it."""
+    if isinstance(value, Comparison):
+        yield from _cell_tables(list(value.fits.values()))
     if isinstance(value, Fit):
         yield from (value.data_notes, value.standard_errors, value.goodness_of_fit, value.items)
         yield from (value.persons, value.item_curves, value.score_distribution, value.reliability)
-        yield partial(expected_counts, value)
+        yield from _cell_tables([value])
     elif isinstance(value, PiStar):
         yield from (value.profile, value.lower_limit, value.jackknife)
     elif isinstance(value, Result | dict):
         for part in (value if isinstance(value, dict) else vars(value)).values():
             yield from _tables(part)
+
+
+def _cell_tables(fits: Sequence[Fit]) -> list[Callable[[], Any]]:
+    """Cells, which on a long test are as many as people, are plotted only for want of scores."""
+    have_scores = all(fit.latent and isinstance(fit.data, Responses) for fit in fits)
+    return [] if have_scores else [fit.expected_counts for fit in fits]

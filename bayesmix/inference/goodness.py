@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, xlogy
 
+from ..data.categories import category_labels
 from ..data.tally import Tally, gap_groups
 from .engine import Engine, jacobian_rank
 from .moments import PairMoments
@@ -14,13 +15,25 @@ POWERS = {"G2": 0.0, "X2": 1.0, "CR": 2 / 3}
 TEST_COLUMNS = ["statistic", "df", "p_value", "method"]
 
 
+def _booklet_sizes(tally: Tally) -> np.ndarray:
+    """For each event, the number of people who answered the same items."""
+    if not tally.events.has_gaps:
+        return tally.counts.sum(axis=-1, keepdims=True)
+    group = gap_groups(tally)[1]
+    return np.bincount(group, tally.counts)[group]
+
+
+def expected_counts(fit: PointFit) -> pd.DataFrame:
+    tally = fit.tally
+    expected = _booklet_sizes(tally) * np.exp(fit.log_prob(tally.events))
+    cells = pd.Index(category_labels(tally.events), name="cell")
+    return pd.DataFrame({"observed": tally.counts, "expected": expected}, cells)
+
+
 def power_divergence(tally: Tally, log_prob: np.ndarray, power: float = 0.0) -> np.ndarray:
     """The statistic of each sample; empty cells add nothing. Gaps make a table for each booklet."""
     counts = tally.counts
-    people = counts.sum(axis=-1, keepdims=True)
-    if tally.events.has_gaps:
-        group = gap_groups(tally)[1]
-        people = np.bincount(group, counts)[group]
+    people = _booklet_sizes(tally)
     if power == 0:
         return 2 * (xlogy(counts, counts / people) - counts * log_prob).sum(axis=-1)
     with np.errstate(over="ignore", divide="ignore"):

@@ -5,12 +5,9 @@ from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from ...data.categories import category_labels
-from ...data.tally import gap_groups
 from .canvas import legend_below, resize
 from .lettering import shortened
 from .palette import GREY, PALE, model_colours
@@ -38,7 +35,7 @@ def draw_cells(area: FigureBase, result: Any) -> None:
     ax = area.subplots()
     handles, most = [], 0.0
     for fit, style in _styled_fits(result):
-        table = expected_counts(fit)
+        table = fit.expected_counts()
         style["ls"] = ""
         handles += ax.plot(table["expected"], table["observed"], alpha=0.8, **style)
         most = max(most, table.to_numpy().max())
@@ -55,18 +52,6 @@ def draw_cells(area: FigureBase, result: Any) -> None:
     ax.set(title="Each cell, observed against fitted", ylabel="Observed")
     ax.set_xlabel("Fitted (square-root scales)")
     legend_below(area, handles)
-
-
-def expected_counts(fit: "Fit") -> pd.DataFrame:
-    def compute() -> pd.DataFrame:
-        tally = fit.point.tally
-        group = gap_groups(tally)[1]
-        people = np.bincount(group, tally.counts)[group]
-        expected = people * np.exp(fit.point.log_prob(tally.events))
-        cells = pd.Index(category_labels(tally.events), name="cell")
-        return pd.DataFrame({"observed": tally.counts, "expected": expected}, cells)
-
-    return fit.remember("expected_counts", compute)
 
 
 def fits_of(result: Any) -> "dict[str, Fit]":

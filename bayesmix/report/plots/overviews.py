@@ -1,14 +1,13 @@
 """One page for each result, made of its plots."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from matplotlib.figure import FigureBase
 
 from ...errors import DataError
 from .canvas import resize
-from .counts import draw_cells, draw_scores, expected_counts, fits_of
+from .counts import draw_cells, draw_scores, fits_of
 from .flow import draw_flow
 from .items import draw_items_briefly, draw_map_briefly, has_ability
 from .lettering import short
@@ -45,7 +44,7 @@ def has_scores(result: Any) -> bool:
 
 def has_cells(result: Any) -> bool:
     fits = fits_of(result).values()
-    return not has_scores(result) and all(_gives(partial(expected_counts, fit)) for fit in fits)
+    return not has_scores(result) and all(_gives(fit.expected_counts) for fit in fits)
 
 
 def has_profile(index: "PiStar") -> bool:
