@@ -15,6 +15,7 @@ import bayesmix as bm
 from bayesmix.api.saved_types import MODELS, RECORDS
 from bayesmix.inference.engine import Engine
 from bayesmix.report import storage
+from bayesmix.report.methods import methods
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "a/b", "$x_$ 数学"]
 SMALL = {"draws": 50, "chains": 2, "random_seed": 0}
@@ -222,5 +223,5 @@ def test_a_file_of_format_1_still_opens(monkeypatch):
     assert rasch.model == bm.Rasch() and rasch.log_likelihood == pytest.approx(-508.545807)
     assert rasch.items().loc["A", "difficulty"] == pytest.approx(-1.238751)
     assert (rasch.data.answers == bm.datasets.load("stouffer_toby").answers).all()
-    assert "216 people" in str(result.summary())
+    assert "216 people" in str(result.summary()) and "weak default priors" in methods(result)
     assert az.summary(az.from_netcdf(path)).index[0] == "lam"

@@ -9,6 +9,8 @@ import pytest
 
 import bayesmix as bm
 from bayesmix.report.document import Document, Grid, Section
+from bayesmix.report.methods import methods
+from bayesmix.report.sections import verdict
 from bayesmix.report.words import p_value
 from bayesmix.selection.flow import decide
 
@@ -213,6 +215,17 @@ def test_a_study_gives_its_rates_and_failures(result):
     assert "finds it in 50% of samples of 300 people" in text
     assert "stopped after 2 analyses of 4" in text and "1 failed" in text
     assert "before any data set" in said(replace(study, replicates=rows[:0]))
+
+
+def test_the_headline_and_methods_do_not_need_the_models(result):
+    lsm = result.fits["lsm"]
+    fits = {"two_pl": bm.fit(lsm.data, bm.TwoPL(priors="flat")), "lsm": lsm}
+    won = with_outcomes(result, (False, True), (False, True), challenge=None)
+    tests = won.tests.rename(index={"rasch": "two_pl"})
+    live = replace(won, tests=tests, fits=fits)
+    bare = replace(live, fits={name: replace(fit, model=None) for name, fit in live.fits.items()})
+    assert "looks all-or-none" in verdict.headline(bare)
+    assert methods(bare) == methods(live)
 
 
 def test_a_loaded_result_reads_the_same_without_its_model(tmp_path):

@@ -70,7 +70,7 @@ class Fit(ModelResult):
             point.start_values,
             tuple(fit_cautions(point)),
             point.x,
-            {"latent": model.latent},
+            {"latent": model.latent, **_traits(model)},
         )
         vars(fit)["point"] = point
         return fit
@@ -88,7 +88,11 @@ class Fit(ModelResult):
     @property
     def latent(self) -> str | None:
         """What people differ in under the model, known even where a loaded result lacks it."""
-        return self.memo.get("latent", self.model and self.model.latent)
+        return self.memo["latent"]
+
+    def trait(self, name: str) -> str | None:
+        """What the summary says of the model. A file may lack this, the model, or both."""
+        return self.memo.get(name, self.model and _traits(self.model)[name])
 
     @property
     def starts_at_best(self) -> int:
@@ -242,3 +246,13 @@ class Fit(ModelResult):
     @property
     def _nodes(self) -> scores.Nodes:
         return scores.Nodes.of(self._item_point)
+
+
+def _traits(model: Component) -> dict[str, str | None]:
+    """The kind of priors and the challenger's name, kept since a file may not hold the model."""
+    own_or_default = "own" if model.own_priors or not model.prior_names else "default"
+    challenger = model.challenger()
+    return {
+        "priors": "flat" if model.is_flat else own_or_default,
+        "challenger": challenger.name if challenger else None,
+    }

@@ -54,6 +54,11 @@ _REFERENCES = {
     ),
 }
 _FORMAL_NAMES = {"LSM": "the Latent State Mastery model (LSM; Macready & Dayton, 1977)"}
+_ESTIMATION = {
+    "flat": "maximum likelihood",
+    "own": "maximum a posteriori estimation with the analyst’s own priors",
+    "default": "maximum a posteriori estimation with the package’s weak default priors",
+}
 _M2 = "M2 (Maydeu-Olivares & Joe, 2005)"
 _NUTS = "the No-U-Turn sampler (Hoffman & Gelman, 2014)"
 _INDEX = (
@@ -100,11 +105,7 @@ def _comparison(result: "Comparison") -> str:
 
 def _estimation(fits: Sequence["Fit"]) -> str:
     def how(fit: "Fit") -> str:
-        if fit.model is not None and fit.model.is_flat:
-            return "maximum likelihood"
-        if fit.model is None or fit.model.own_priors or not fit.model.prior_names:
-            return "maximum a posteriori estimation with the analyst’s own priors"
-        return "maximum a posteriori estimation with the package’s weak default priors"
+        return _ESTIMATION[fit.trait("priors") or "own"]
 
     ways = joined(f"by {how(fit)} for {fit.label}" for fit in fits)
     if len({how(fit) for fit in fits}) == 1:

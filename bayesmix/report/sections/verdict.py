@@ -81,9 +81,7 @@ def _answer_for_classes(result: "Comparison", winner: "Fit", loser: "Fit", outco
             f"{opening(outcome)}. Whether a continuum with unequal slopes ({challenge['model']}) "
             "fits as well is too close to call."
         )
-    challenger = winner.model and winner.model.challenger()
-    was_the_rival = challenger is not None and challenger.name == loser.name
-    if was_the_rival and is_rejected(result, "relative", loser.name):
+    if winner.trait("challenger") == loser.name and is_rejected(result, "relative", loser.name):
         return claim
     return f"For these data, {outcome}. That alone does not show that people fall into classes."
 
