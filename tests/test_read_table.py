@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from bayesmix.data.read_table import read_table
+from bayesmix.data.tally import as_tally
 from bayesmix.errors import DataError
 
 COUNTS = [[5, 7, 1], [2, 0, 9]]
@@ -149,6 +150,12 @@ def test_counts_in_structural_zeros_are_left_out_aloud():
     table = read_table(source, structural_zeros="diagonal")
     assert (table.n_people, source[0, 0]) == (3, 9)
     assert "count of 18" in repr(table)
+
+
+@pytest.mark.parametrize(("cells", "whole"), [([3 + 1e-7, 5], True), ([1e-8, 3e-8], False)])
+def test_a_table_and_its_tally_agree_on_whole_counts(cells, whole):
+    table = read_table(cells)
+    assert table.is_counts == as_tally(table).counts_people == (not table.notes) == whole
 
 
 def test_proportions_need_a_sample_size(read):

@@ -156,8 +156,8 @@ def _holdout(holdout: Any, first: Tally) -> Tally:
     second = as_tally(holdout, wants_table=True)
     second.whole_counts("A test of fit")
     if (second.space.variables, second.space.labels) == (first.space.variables, first.space.labels):
-        counts = labelled_cells(second.space, second.counts).values.ravel()
-        possible = np.delete(counts, list(first.space.impossible))
+        counts = labelled_cells(second.space, second.counts).values
+        possible = counts[first.space.possible]
         if possible.sum() == counts.sum():
             return first.with_counts(possible)
     raise DataError(

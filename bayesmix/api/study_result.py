@@ -9,7 +9,7 @@ import pandas as pd
 from .result import Result
 
 _KEYS = ["method", "n_people"]
-_INTERVAL_SLACK = 0.001  # A true π* of 0 lies on the edge, where no interval can straddle it.
+INTERVAL_SLACK = 0.001  # A true π* of 0 lies on the edge, where no interval can straddle it.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,7 +71,7 @@ class Study(Result):
         for model in models:
             name = f"pi_star_{model}"
             checks[f"{name}_holds_truth"] = holds(
-                name, self._column(f"{name}_true"), _INTERVAL_SLACK
+                name, self._column(f"{name}_true"), INTERVAL_SLACK
             )
         return self._rates(checks, "interval")
 

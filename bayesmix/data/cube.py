@@ -88,7 +88,7 @@ def refuse_shifted_diagonal(rows: Sequence[str], columns: Sequence[str]) -> None
             raise DataError(
                 f"The diagonal would pair row {row!r} with column {column!r}, though there is a "
                 f"column {row!r} too. Give both variables the same categories, with counts of 0 "
-                f"where needed, or list the cells to leave out in {option('structural_zeros', ...)}."
+                f"where needed, or list the diagonal's cells in {option('structural_zeros', ...)}."
             )
 
 

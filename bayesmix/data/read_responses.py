@@ -17,7 +17,7 @@ from bayesmix.data.long_form import refuse_unannounced_long_form, widen
 from bayesmix.data.messages import counted, listing, option
 from bayesmix.data.people import read_group, read_ids, read_whole_counts, without_total_row
 from bayesmix.data.plain_answers import numbered_items, plain_answers
-from bayesmix.data.responses import MISSING, Responses
+from bayesmix.data.responses import MISSING, Responses, has_answer
 from bayesmix.data.roles import Roles, keep_other_columns, sort_columns
 from bayesmix.data.sheet import Column, Sheet, as_list
 from bayesmix.errors import DataError
@@ -239,7 +239,7 @@ def _assemble(answers: np.ndarray, sheet: Sheet, roles: Roles) -> Responses:
     groups = {column.name: read_group(column, sheet) for column in roles.groups}
     counts = np.ones(len(answers), np.int64)
     if roles.count is not None:
-        counts = read_whole_counts(roles.count, sheet, answers.max(axis=1) != MISSING)
+        counts = read_whole_counts(roles.count, sheet, has_answer(answers))
     names = tuple(column.name for column in roles.items)
     frame = pd.DataFrame(groups, index=ids)
     return Responses(answers, names, counts, ids, frame, notes=tuple(sheet.notes))
@@ -248,7 +248,7 @@ def _assemble(answers: np.ndarray, sheet: Sheet, roles: Roles) -> Responses:
 def _finish(data: Responses, omitted: str) -> Responses:
     if data.answers.min() != MISSING:
         return data
-    if n_silent := int((data.answers.max(axis=1) == MISSING).sum()):
+    if n_silent := int((~has_answer(data.answers)).sum()):
         note = f"No answers in {counted(n_silent, 'row')}, kept in place but not counted in N."
         data = replace(data, notes=(*data.notes, note))
     return _score_gaps_wrong(data) if omitted == "wrong" else data
@@ -258,6 +258,6 @@ def _score_gaps_wrong(data: Responses) -> Responses:
     if not data.has_gaps:
         return data
     answers = np.maximum(data.answers, 0)
-    answers[data.answers.max(axis=1) == MISSING] = MISSING
+    answers[~has_answer(data.answers)] = MISSING
     note = f"Scored {counted(data.n_missing, 'omitted answer')} as wrong."
     return replace(data, answers=answers, notes=(*data.notes, note))

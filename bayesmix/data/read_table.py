@@ -14,7 +14,7 @@ from bayesmix.data.files import read_file
 from bayesmix.data.limits import check_cell_limit
 from bayesmix.data.messages import listing, option
 from bayesmix.data.sheet import as_list, column_name, position_of
-from bayesmix.data.table import Table
+from bayesmix.data.table import Table, are_whole
 from bayesmix.data.table_forms import frame_cells, heads_table, sheet_cells
 from bayesmix.data.tabulate import tabulate
 from bayesmix.errors import DataError
@@ -257,7 +257,7 @@ def _finish(cube: Cube, impossible: np.ndarray, n: int | None) -> Table:
         counts = counts.round()
     if n is not None:
         counts = _scaled(counts, n, cube.notes)
-    elif (counts % 1).any():
+    elif not are_whole(counts):
         cube.notes.append(f"These are not whole counts; intervals need {option('n', ...)}.")
     if left_out := counts[impossible].sum():
         cube.notes.append(f"Left out a count of {left_out:.10g} in the structural zeros.")

@@ -19,6 +19,11 @@ _REASONS = {
 }
 
 
+def has_answer(answers: np.ndarray) -> np.ndarray:
+    """Which rows hold at least one answer."""
+    return answers.max(axis=1, initial=MISSING) != MISSING
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Responses:
     """Right/wrong answers, in the user's own row order.
@@ -76,7 +81,7 @@ class Responses:
     def _answered(self) -> np.ndarray:
         if self.answers.size and self.answers.min() != MISSING:
             return np.ones(len(self.answers), dtype=bool)
-        return self.answers.max(axis=1, initial=MISSING) != MISSING
+        return has_answer(self.answers)
 
     def select(self, items: Any) -> "Responses":
         """Keep the named items, in the order given."""

@@ -64,11 +64,9 @@ def sort_columns(sheet: Sheet, roles: Roles, coding: Coding, keyed: bool) -> Non
     named_items = bool(roles.items)
     options = {as_code(label) for column in roles.items for label in coding.given(column)}
     described = []
+    _find_ids(sheet, roles, coding)
     for column in [column for column in sheet.columns if not roles.has(column)]:
-        if roles.id is None and _is_id(column, sheet, coding):
-            roles.id = column
-            sheet.notes.append(f"Took the IDs from column {column.name or 'one'!r}.")
-        elif _describes_people(column, coding, keyed and not named_items, options):
+        if _describes_people(column, coding, keyed and not named_items, options):
             column.name = column.name or f"column {sheet.columns.index(column) + 1}"
             described.append(column)
         elif named_items:
@@ -90,12 +88,17 @@ def sort_columns(sheet: Sheet, roles: Roles, coding: Coding, keyed: bool) -> Non
 
 def keep_other_columns(sheet: Sheet, roles: Roles, coding: Coding) -> None:
     """Once the user has listed the items, find the IDs and keep the rest as groups."""
+    _find_ids(sheet, roles, coding)
     for column in [column for column in sheet.columns if not roles.has(column)]:
-        if roles.id is None and _is_id(column, sheet, coding):
+        if column.name and all(column.name != group.name for group in roles.groups):
+            roles.groups.append(column)
+
+
+def _find_ids(sheet: Sheet, roles: Roles, coding: Coding) -> None:
+    for column in sheet.columns:
+        if roles.id is None and not roles.has(column) and _is_id(column, sheet, coding):
             roles.id = column
             sheet.notes.append(f"Took the IDs from column {column.name or 'one'!r}.")
-        elif column.name and all(column.name != group.name for group in roles.groups):
-            roles.groups.append(column)
 
 
 def _is_id(column: Column, sheet: Sheet, coding: Coding) -> bool:

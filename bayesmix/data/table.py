@@ -11,6 +11,11 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
+def are_whole(counts: np.ndarray) -> bool:
+    """Whether these are whole numbers but for rounding error. Tiny weights are not zeros."""
+    return bool(np.abs(counts - np.rint(counts)).max() <= 1e-6 * min(1, np.abs(counts).max()))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """Counts cross-classified by any number of variables.
@@ -32,8 +37,7 @@ class Table:
     @property
     def is_counts(self) -> bool:
         """Whether the cells are whole numbers of people, as intervals need, and not shares."""
-        values = self.counts.to_numpy()
-        return bool((values == np.round(values)).all())
+        return are_whole(self.counts.to_numpy())
 
     @property
     def n_people(self) -> float:

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..errors import DataError
 from .reading import read_as
-from .responses import MISSING
-from .table import Table
+from .responses import MISSING, has_answer
+from .table import Table, are_whole
 
 MAX_LISTED_CELLS = 2**17
 
@@ -42,6 +42,11 @@ class Space:
     @property
     def is_binary(self) -> bool:
         return set(self.levels) == {2} and not self.impossible
+
+    @property
+    def possible(self) -> np.ndarray:
+        """A mask of the full table: true where a cell can occur."""
+        return ~np.isin(np.arange(math.prod(self.levels)), self.impossible).reshape(self.levels)
 
     @cached_property
     def cells(self) -> "Events":
@@ -135,7 +140,7 @@ class Tally:
     @property
     def counts_people(self) -> bool:
         """False for proportions and weights, which say nothing of the sample's size."""
-        return bool(np.abs(self.counts - np.rint(self.counts)).max() < 1e-6)
+        return are_whole(self.counts)
 
     def whole_counts(self, task: str) -> np.ndarray:
         if not self.counts_people:
@@ -165,7 +170,7 @@ def tally_answers(space: Space, answers: np.ndarray, counts: np.ndarray | None =
     """Count distinct patterns. Rows without any answer carry no information and are left out."""
     first, group = distinct_rows(answers)
     rows, totals = answers[first], np.bincount(group, counts).astype(float)
-    kept = (totals > 0) & (rows.max(axis=1) > MISSING)
+    kept = (totals > 0) & has_answer(rows)
     return Tally(Events(space, np.ascontiguousarray(rows[kept])), totals[kept])
 
 
@@ -187,8 +192,7 @@ def as_tally(data: Any, wants_table: bool = False) -> Tally:
 
 def as_table(space: Space, counts: np.ndarray) -> Table:
     """The labelled table with these values in its possible cells."""
-    impossible = np.isin(np.arange(math.prod(space.levels)), space.impossible)
-    return Table(labelled_cells(space, counts), impossible.reshape(space.levels))
+    return Table(labelled_cells(space, counts), ~space.possible)
 
 
 def labelled_cells(space: Space, values: np.ndarray) -> Any:

@@ -39,6 +39,6 @@ def describe(result: Any, *, full: bool = False) -> Document:
     return _DESCRIBERS[result.kind](result, full)
 
 
-def summarise(result: Any, *, full: bool = False) -> Summary:
+def summarise(result: Any) -> Summary:
     """The answer in a sentence, then the evidence. It never samples."""
-    return Summary.of(describe(result, full=full))
+    return Summary.of(describe(result))

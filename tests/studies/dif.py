@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import expit
 
 import bayesmix as bm
+from bayesmix.report.sections.pi_star import CLEAR_OF_ZERO
 
 from .settings import percent, show
 
 N_ITEMS, PLANTED = 20, 5
-NEGLIGIBLE = 0.005
 REPLICATES = 4  # Every item of a data set is sampled, so one takes about 45 s.
 # People, the focal group's share, and how far its mean ability is below the other's.
 DESIGNS = [(1000, 0.3, 0.5), (4000, 0.5, 1.0)]
@@ -48,8 +48,8 @@ def run(settings):
                 "Gap in ability": gap,
                 "Data sets": len(planted),
                 "Planted item first": percent(planted["place"] == 0),
-                f"Clean: lower limit under {NEGLIGIBLE}": percent(
-                    clean["no_dif_lower"] < NEGLIGIBLE
+                f"Clean: lower limit under {CLEAR_OF_ZERO}": percent(
+                    clean["no_dif_lower"] < CLEAR_OF_ZERO
                 ),
                 "Clean: Mantel-Haenszel p over 0.05": percent(clean["mh_p"] > 0.05),
                 "Withheld": percent(~items["reliable"]),

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from bayesmix.api.draws import PI_STAR_DRAWS, interval
+from bayesmix.api.study_result import INTERVAL_SLACK as SLACK
 from bayesmix.misfit.estimate import Problem, decompose
 from bayesmix.misfit.limits import jackknife_se, profile
 from bayesmix.misfit.posterior import sample_index
@@ -14,7 +15,6 @@ from bayesmix.misfit.posterior import sample_index
 from .pi_star_designs import Design, designs
 from .settings import percent, show
 
-SLACK = 0.001
 # A third of the default draws, and no extension, is enough to place an interval's ends.
 SHORT_RUN = 96
 

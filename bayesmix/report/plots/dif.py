@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator
 
+from ..words import level
 from .canvas import as_percent, legend_below, resize
 from .items import chosen_items
 from .lettering import shortened
@@ -30,7 +31,7 @@ def draw_dif(area: FigureBase, result: "Dif", *, items: Sequence[str] | None = N
         table["no_dif_estimate"], rows, **ESTIMATE_MARK, label="estimate (biased upward)"
     )
     if table["reliable"].any():
-        words = f"median and {100 * result.settings['ci_prob']:g}% interval"
+        words = f"median and {level(result.settings['ci_prob'])} interval"
         left.hlines(rows, table["no_dif_lower"], table["no_dif_upper"], color=INK, lw=1.5)
         handles += left.plot(table["no_dif_median"], rows, "o", color=INK, ms=5, label=words)
     marks = np.select([table["no_dif_estimate"].isna(), table["problem"] != ""], [" ‡", " †"], "")

@@ -13,6 +13,7 @@ from scipy.optimize import isotonic_regression
 from scipy.special import logit
 
 from ...data.messages import listing
+from ..words import level
 from .canvas import legend_below, resize
 from .lettering import short, shortened
 from .palette import GREY, INK, PALE, model_colour
@@ -40,7 +41,7 @@ def draw_items(
     curves = fit.item_curves(ci_prob=ci_prob)
     names, note = chosen_items(list(curves.index.unique("item")), items, _MOST_ITEMS)
     draw = _curve_tiles if has_ability(fit) else _class_profiles
-    title = f"{short(fit.label)}: chance of a right answer, with {100 * ci_prob:g}% bands{note}"
+    title = f"{short(fit.label)}: chance of a right answer, with {level(ci_prob)} bands{note}"
     draw(area, curves.loc[names], color or model_colour(fit.name), title)
 
 
@@ -164,10 +165,10 @@ def _person_item_map(area: FigureBase, fit: "Fit", colour: str, most_named: int)
         return
     levels = _spread(shown.to_numpy(), low, high, max(len(shown), 22 if most_named > 20 else 14))
     labels = shortened(places.index, 40 if most_named > 20 else 28)
-    for label, place, level in zip(labels, places, levels, strict=True):
+    for label, place, height in zip(labels, places, levels, strict=True):
         beyond = " (off the scale)" if abs(place) > _MAP_EDGE else ""
-        right.text(0.21, level, label + beyond, va="center", size=8, color=INK, in_layout=False)
-    leaders = [[(0.03, place), (0.2, level)] for place, level in zip(shown, levels, strict=True)]
+        right.text(0.21, height, label + beyond, va="center", size=8, color=INK, in_layout=False)
+    leaders = [[(0.03, place), (0.2, height)] for place, height in zip(shown, levels, strict=True)]
     right.add_collection(LineCollection(leaders, color=colour, alpha=0.5, lw=0.7))
     right.plot(np.full(len(shown), 0.03), shown, "o", color=colour, ms=4)
     right.set(xlim=(0, 1), xticks=[])

@@ -41,10 +41,6 @@ def columns(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
-def percent(share: float) -> str:
-    return f"{share:.1%}"
-
-
 def _one_line(name: str) -> str:
     return " ".join("".join(" " if unicodedata.category(c) == "Cc" else c for c in name).split())
 

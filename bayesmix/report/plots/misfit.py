@@ -10,8 +10,9 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import FigureBase
 from scipy.special import ndtri
 
+from ..words import level, misfit, percent
 from .canvas import as_percent, legend_below, resize
-from .lettering import columns, percent, short, shortened
+from .lettering import columns, short, shortened
 from .palette import ESTIMATE_MARK, GREY, INK, model_colour
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def draw_profile(
     ax, limit = area.subplots(), index.lower_limit(ci_prob=ci_prob)
     critical = ndtri(ci_prob) ** 2
     ax.plot(index.profile(), color=color or model_colour(index.name), lw=2)
-    limit_words = f"{100 * ci_prob:g}% lower limit {percent(limit)}"
+    limit_words = f"{level(ci_prob)} lower limit {percent(limit)}"
     handles = [
         ax.axhline(critical, color=GREY, ls=":", label=f"G² = {critical:.2f}"),
         ax.axvline(limit, color=INK, ls="--", lw=1, label=limit_words),
@@ -64,7 +65,7 @@ def decomposition_height(index: "PiStar") -> float:
 
 
 def _estimate(index: "PiStar") -> str:
-    return f"{'at least ' if index.is_bound else ''}{percent(index.estimate)}"
+    return misfit(index.estimate, index.is_bound)
 
 
 def _across(index: "PiStar") -> str:
@@ -82,10 +83,10 @@ def _suits_grids(index: "PiStar") -> bool:
 def _joined(labels: pd.Index, width: int) -> list[str]:
     """One label for each combination of categories."""
     parts = []
-    for level in range(labels.nlevels):
-        names = labels.unique(level)
+    for at in range(labels.nlevels):
+        names = labels.unique(at)
         brief = dict(zip(names, shortened(names, max(width // labels.nlevels, 8)), strict=True))
-        parts.append([brief[name] for name in labels.get_level_values(level)])
+        parts.append([brief[name] for name in labels.get_level_values(at)])
     return [" | ".join(row) for row in zip(*parts, strict=True)]
 
 

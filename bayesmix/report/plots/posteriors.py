@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.lines import Line2D
 
+from ..words import level, misfit, span
 from .canvas import as_percent, legend_below, resize
-from .lettering import percent, shortened
+from .lettering import shortened
 from .palette import ESTIMATE_MARK, GREY, INK, PALE, model_colour, model_colours
 
 if TYPE_CHECKING:
@@ -35,12 +36,10 @@ class Share:
         return self.draws is not None and not np.isnan(self.limits["median"])
 
     def in_words(self) -> str:
-        at_least = "at least " if self.is_bound else ""
         if not self.is_shown:
             why = "no posterior drawn" if self.draws is None else UNRELIABLE
-            return f"estimate {at_least}{percent(self.estimate)}; {why}"
-        median, lower, upper = (percent(self.limits[key]) for key in ("median", "lower", "upper"))
-        return f"{at_least}{median} ({lower} to {upper})"
+            return f"estimate {misfit(self.estimate, self.is_bound)}; {why}"
+        return f"{misfit(self.limits['median'], self.is_bound)} ({span(self.limits)})"
 
 
 def density(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -76,7 +75,7 @@ def draw_lambda(area: FigureBase, result: "Comparison") -> None:
         span += list(lams[height > height.max() / 200][[0, -1]])
         if limits is not None:
             inside = (limits["lower"] <= lams) & (lams <= limits["upper"])
-            words = f"{100 * result.settings['ci_prob']:g}% interval"
+            words = f"{level(result.settings['ci_prob'])} interval"
             ax.fill_between(lams[inside], height[inside], color=INK, alpha=0.15, lw=0, label=words)
     ax.plot(result.lam, 0, **ESTIMATE_MARK, clip_on=False, zorder=4, label="estimate")
     labels = shortened((fit.label for fit in result.fits.values()), 24)
@@ -139,7 +138,7 @@ def draw_shares(
         _draw_share(ax, -row, share, label)
     handles = [Line2D([], [], **ESTIMATE_MARK, label="estimate (biased upward)")]
     if any(share.is_shown for share in shares):
-        words = f"median and {100 * ci_prob:g}% interval"
+        words = f"median and {level(ci_prob)} interval"
         handles.insert(0, Line2D([], [], color=GREY, marker="o", lw=2.5, label=words))
     is_bound = any(share.is_bound for share in shares)
     if tolerance is not None and not is_bound:
