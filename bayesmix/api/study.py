@@ -7,6 +7,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
+import pytensor
 from pytensor.graph.traversal import ancestors
 
 from ..models.component import Component
@@ -118,10 +119,9 @@ def study(
 def _prior_recipes(model: Component) -> Iterator[str]:
     """The operations and numbers in each own prior, whose repr gives only its family."""
     for prior in model.own_priors.values():
-        steps = [
-            str(v.owner.op) if v.owner else getattr(v, "data", None) for v in ancestors([prior])
-        ]
-        yield repr([np.asarray(step).tolist() for step in steps])
+        yield str(pytensor.dprint(prior, file="str"))
+        # That print cuts arrays short.
+        yield repr([np.asarray(v.data).tolist() for v in ancestors([prior]) if hasattr(v, "data")])
     for part in getattr(model, "parts", ()):
         yield from _prior_recipes(part)
 
