@@ -1,9 +1,52 @@
-"""Control of the threads that linear algebra uses."""
+"""Control of threads: ours, for compiled code on several cores, and linear algebra's."""
 
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
+
+# Starting threads takes a fraction of a millisecond, which less work than this would not repay.
+_MIN_SECONDS = 0.002
+_MIN_ANSWERS = 50_000
+
+
+def for_each_sample[T, R](function: Callable[[T], R], samples: Sequence[T], size: int) -> list[R]:
+    """Map array code over samples of `size` answers. On small ones it would mostly hold the GIL."""
+    return _in_threads(function, samples) if size > _MIN_ANSWERS else list(map(function, samples))
+
+
+def by_slices(
+    function: Callable[[slice], tuple[np.ndarray, ...]], n_rows: int, seconds: float
+) -> tuple[np.ndarray, ...]:
+    """Give each core a slice of independent rows, and join the arrays that come back.
+
+    `function` must release the GIL for most of the `seconds` that all the rows would take.
+    """
+    n_parts = min(n_rows, _n_cores())
+    if seconds < _MIN_SECONDS or n_parts < 2:
+        return function(slice(0, n_rows))
+    slices = [slice(n_rows * at // n_parts, n_rows * (at + 1) // n_parts) for at in range(n_parts)]
+    return tuple(map(np.concatenate, zip(*_in_threads(function, slices), strict=True)))
+
+
+def _in_threads[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    if len(items) < 2:
+        return list(map(function, items))
+    pool = ThreadPoolExecutor(_n_cores())
+    try:
+        return list(pool.map(function, items))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C should not wait for the work.
+
+
+@cache
+def _n_cores() -> int:
+    import joblib  # Slow to import, and not needed to read a file.
+
+    return joblib.cpu_count()
 
 
 def one_blas_thread() -> AbstractContextManager:

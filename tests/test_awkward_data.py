@@ -7,8 +7,6 @@ import xarray as xr
 from scipy.stats import chi2_contingency
 
 import bayesmix as bm
-from bayesmix.inference import sampling
-from bayesmix.inference.nuts import Effort
 
 from . import oracles
 from .studies.designs import rasch_b
@@ -73,27 +71,3 @@ def test_a_holdout_table_is_matched_cell_by_cell():
     assert np.isfinite(verdict_only(table, models=models, holdout=table).lam)
     with pytest.raises(bm.DataError, match="same variables"):
         verdict_only(table, models=models, holdout=np.ones((3, 3)))
-
-
-def test_a_slow_run_cannot_hide_behind_a_quick_one(monkeypatch):
-    def stuck_or_not(is_stuck, starts, covariance, draws, effort, rng):
-        x = rng.normal(size=(4, draws, 1)) + is_stuck * (
-            np.array([0, 0, 0, 1.5])[:, None, None] + 1
-        )
-        return x, {"diverging": np.zeros((4, draws), bool)}
-
-    monkeypatch.setattr(sampling, "run_nuts", stuck_or_not)
-    monkeypatch.setattr(sampling, "MAX_R_HAT", np.inf)
-    monkeypatch.setattr(sampling, "MIN_ESS_PER_CHAIN", 0)
-    run = sampling.sample(
-        [False, True],
-        np.zeros((4, 1)),
-        np.eye(1),
-        draws=300,
-        efforts=[Effort(1, 1, 0.8)],
-        derive=lambda x: {"x": x},
-        judged=["x"],
-        rng=np.random.default_rng(0),
-        task="",
-    )
-    assert "under one of the priors" in run.diagnostics.problem

@@ -184,7 +184,7 @@ def test_a_failed_run_is_tried_again_and_then_withheld(monkeypatch):
     attempts = []
 
     def counted(*args):
-        attempts.append(args[4])
+        attempts.append(args[2])
         return real(*args)
 
     real = sampling.run_nuts

@@ -2,15 +2,13 @@
 
 import numpy as np
 import pandas as pd
-import pytensor.tensor as pt
 import pytest
-from scipy.special import logsumexp
+from scipy.special import gammaln, logsumexp
 from scipy.stats import poisson
 
 import bayesmix as bm
-from bayesmix.inference.graph import numpy_function
 from bayesmix.misfit.posterior import draw_rates, sample_index
-from bayesmix.models.contamination import cell_log_densities
+from bayesmix.models.contaminated_counts import contaminated_counts
 
 from . import oracles
 from .studies.designs import rasch_b
@@ -23,19 +21,38 @@ def pattern_counts(shares, n_people):
     return pd.DataFrame(oracles.patterns(5), columns=list("abcde")).assign(count=counts)
 
 
-@pytest.mark.parametrize("count", [0, 1, 7, 150, 20_000])
+def cases(count):
+    means = 1e-6, 0.01, 3.0, 0.9 * count + 1, 2.0 * count + 500
+    return [(mean, size) for mean in means for size in (1e-4, 0.05, 2.0, 5000.0)]
+
+
+def one_cell(count, log_mean, share, size):
+    return contaminated_counts(np.array([float(count)]), np.array([log_mean]), share, size)
+
+
+@pytest.mark.parametrize("count", [0, 1, 7, 150, 299, 300, 20_000])
 def test_the_closed_form_matches_summation(count):
-    inputs = [pt.dscalar() for _ in range(4)]
-    function = numpy_function(inputs, [pt.logaddexp(*cell_log_densities(*inputs))])
     own = np.arange(count + 1)
-    for mean in (0.01, 3.0, 0.9 * count + 1, 2.0 * count + 500):
-        for size in (1e-4, 0.05, 2.0, 5000.0):
-            # A Poisson count with an exponential rate is geometric.
-            geometric = -(count - own) * np.log1p(1 / size) - np.log1p(size)
-            mixed = logsumexp(poisson.logpmf(own, mean) + geometric)
-            expected = logsumexp([poisson.logpmf(count, mean), mixed], b=[0.7, 0.3])
-            found = function(*map(np.array, (float(count), np.log(mean), 0.3, size)))[0]
-            assert found == pytest.approx(expected, abs=1e-5)
+    for mean, size in cases(count):
+        # A Poisson count with an exponential rate is geometric.
+        geometric = -(count - own) * np.log1p(1 / size) - np.log1p(size)
+        mixed = logsumexp(poisson.logpmf(own, mean) + geometric)
+        expected = logsumexp([poisson.logpmf(count, mean), mixed], b=[0.7, 0.3])
+        found, *_, chance = one_cell(count, np.log(mean), 0.3, size)
+        assert found - gammaln(count + 1) == pytest.approx(expected, abs=1e-7)
+        assert chance[0] == pytest.approx(0.3 * np.exp(mixed - expected), abs=1e-7)
+
+
+@pytest.mark.parametrize("count", [0, 7, 150, 2000])
+def test_the_gradients_match_differences(count):
+    for mean, size in cases(count):
+        point = np.array([np.log(mean), 0.3, size])
+        scales = np.array([1, 1, size])
+        for scale, step, slope in zip(
+            scales, np.diag(1e-5 * scales), one_cell(count, *point)[1:4], strict=True
+        ):
+            rise = one_cell(count, *point + step)[0] - one_cell(count, *point - step)[0]
+            assert scale * slope == pytest.approx(rise / 2e-5, rel=1e-4, abs=1e-4)
 
 
 @pytest.mark.parametrize(

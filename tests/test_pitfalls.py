@@ -26,7 +26,7 @@ def test_chains_started_with_swapped_classes_agree_on_the_masters():
     run = sample_parameters(
         fit, draws=300, chains=8, rng=np.random.default_rng(0), optima=np.array([fit.x, swapped])
     )
-    assert len(set(np.sign(run.x[:, :, 1].mean(axis=1)))) == 2
+    assert 0.2 < np.mean(run.x[:, :, 1] > 0) < 0.8  # Both labellings are among the draws.
     assert run.diagnostics.reliable and run.values["p_master"].min() > 0.7
 
 

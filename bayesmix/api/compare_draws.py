@@ -10,8 +10,10 @@ from pymc.distributions.shape_utils import change_dist_size
 
 from ..data.tally import Blocks
 from ..errors import DataError
+from ..inference.diagnostics import diagnose
+from ..inference.graph import NUMPY
 from ..inference.posterior import draws_dataset, sample_parameters
-from ..inference.sampling import Run, diagnose
+from ..inference.sampling import Run
 from ..misfit.choose import choose_problem
 from ..misfit.posterior import sample_index
 from ..models.geometric import GeometricMixture
@@ -82,6 +84,4 @@ def draw_posteriors(
 
 
 def _prior_draws(mixture: GeometricMixture, size: int, rng: np.random.Generator) -> np.ndarray:
-    return pm.draw(
-        change_dist_size(mixture.lam_prior(), size), random_seed=rng, mode="FAST_COMPILE"
-    )
+    return pm.draw(change_dist_size(mixture.lam_prior(), size), random_seed=rng, mode=NUMPY)

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from ..data.messages import counted, listing
-from ..data.responses import MISSING, Responses
+from ..data.responses import MISSING, Responses, has_answer
 from ..errors import DataError
 from ..inference.posterior import draws_dataset
 from ..misfit.dif import QUANTITIES, ItemTable, mantel_haenszel
@@ -85,7 +85,7 @@ def dif(
     """
     check_share("ci_prob", ci_prob)
     everyone, labels = read_with_group(data, group, items)
-    counts = everyone.counts * (everyone.answers.max(axis=1) > MISSING)
+    counts = everyone.counts * has_answer(everyone.answers)
     codes, names = two_groups(labels, counts, reference)
     sizes = [int(counts[codes == code].sum()) for code in (0, 1)]
     if min(sizes) < MIN_PEOPLE:

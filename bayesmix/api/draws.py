@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from ..inference.sampling import Diagnostics
+from ..inference.diagnostics import Diagnostics
 
 PI_STAR_DRAWS = 300
 

@@ -8,9 +8,10 @@ import pymc as pm
 import xarray as xr
 
 from ..data.categories import category_labels
-from ..data.responses import MISSING, Responses
+from ..data.responses import Responses, has_answer
 from ..data.tally import distinct_rows
 from ..errors import ConvergenceError, DataError
+from ..inference.graph import NUMPY
 from ..inference.point import PointFit
 from ..inference.posterior import (
     SAMPLE_DIMS,
@@ -86,7 +87,7 @@ def add_predictive(
     kept = np.unique(np.linspace(0, x.shape[1] - 1, max(1, draws // len(x))).astype(int))
     predicted = predictive_group(fit, x[:, kept], order, rng).assign_coords(draw=kept)
     built = fit.model.with_proper_priors().build(fit.tally, weighted=True)
-    from_prior = pm.draw(built.free_RVs, x[..., 0].size, random_seed=rng, mode="FAST_COMPILE")
+    from_prior = pm.draw(built.free_RVs, x[..., 0].size, random_seed=rng, mode=NUMPY)
     named = dict(zip(fit.engine.graph.free, from_prior, strict=True))
     prior_x = fit.engine.graph.unconstrain(named, fit.engine.layout, x[..., 0].size)
     values = {name: value[None] for name, value in fit.engine.values(prior_x).items()}
@@ -120,7 +121,7 @@ def people_of(fit: PointFit, data: Data) -> tuple[np.ndarray, np.ndarray]:
     if not isinstance(data, Responses):
         order = fit.tally.person_rows()
         return order, np.arange(len(order))
-    used = (data.counts > 0) & (data.answers.max(axis=1) > MISSING)
+    used = (data.counts > 0) & has_answer(data.answers)
     rows = fit.tally.events.rows
     group = distinct_rows(np.vstack([rows, data.answers[used]]))[1]
     event_of_group = np.argsort(group[: len(rows)])

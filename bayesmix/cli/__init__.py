@@ -1,6 +1,7 @@
 """The command line: arguments in, text or JSON out."""
 
 import codecs
+import gc
 import io
 import os
 import sys
@@ -12,6 +13,16 @@ from .parser import build_parser
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 _SPELLINGS = {"λ": "lambda", "π": "pi", "χ": "chi", "α": "alpha", "²": "2", "±": "+/-", "×": "x"}
+
+
+def run_program() -> int:
+    """`main`, in a process of its own."""
+    # Loading PyMC makes a million objects that live to the end. Python would search them for
+    # garbage again and again, and once more on the way out: a third of a short run.
+    gc.set_threshold(100_000, 50)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

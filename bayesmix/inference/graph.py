@@ -28,7 +28,7 @@ from ..progress import compiling
 VALUE, LOG_LIKELIHOOD, GRADIENT = 0, 1, slice(2, None)
 
 _BOUNDS_TO_MINUS_INFINITY = "local_check_parameter_to_ninf_switch"
-_NUMPY = Mode(
+NUMPY = Mode(
     "py", RewriteDatabaseQuery(include=["fast_compile", "py_only", _BOUNDS_TO_MINUS_INFINITY])
 )
 
@@ -111,9 +111,13 @@ class Graph:
         output = graph_replace(output, replacements, strict=False)
 
         # With fastmath, one seed gives different draws from a cold and a warm cache.
-        with compiling(), pytensor.config.change_flags(numba__fastmath=False):
+        # Without a folder, PyTensor leaves dozens of temporary files behind in every process.
+        sources = pytensor.config.generated_src_dir or str(pytensor.config.base_compiledir / "src")
+        flags = pytensor.config.change_flags(numba__fastmath=False, generated_src_dir=sources)
+        with compiling(), flags:
             mode = get_mode("NUMBA").including(_BOUNDS_TO_MINUS_INFINITY)
             function = _function([x, sizes, weights, *data], [output], mode).vm.jit_fn
+            function.targetoptions["nogil"] = True
             layout = self.layout({dim: self.model.coords[dim] for dim in self._dims})
             example = self.data({variable.name: variable.get_value() for variable in self._data})
             function(layout.initial, layout.sizes, np.ones(2), *example)
@@ -208,7 +212,7 @@ class Graph:
 
 def numpy_function(inputs: list[Tensor], outputs: list[Tensor]) -> Callable:
     """A function that runs on NumPy, with nothing to compile."""
-    return _function(inputs, outputs, _NUMPY)
+    return _function(inputs, outputs, NUMPY)
 
 
 def _function(inputs: list[Tensor], outputs: list[Tensor], mode: Any) -> Any:

@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from ..data.responses import MISSING
 from ..data.tally import Tally, gap_groups
+from ..threads import for_each_sample
 from .engine import with_jacobian
 from .point import PointFit
 
@@ -40,13 +41,13 @@ class PairMoments:
         return len(self.first) - self._whitening[1].shape[1]
 
     def observed(self, samples: Sequence[Tally]) -> np.ndarray:
-        totals = [
-            _cross_products(right, counts)[self.first, self.second]
-            for sample in samples
-            for right in [sample.events.rows == 1]
-            for counts in np.atleast_2d(sample.counts)
-        ]
-        return np.array(totals) / self.people
+        def totals(sample: Tally) -> list[np.ndarray]:
+            right, each = sample.events.rows == 1, np.atleast_2d(sample.counts)
+            return [_cross_products(right, counts)[self.first, self.second] for counts in each]
+
+        return (
+            np.vstack(for_each_sample(totals, samples, samples[0].events.rows.size)) / self.people
+        )
 
     def expected(self, x: np.ndarray) -> np.ndarray:
         parts = []
@@ -73,7 +74,7 @@ class PairMoments:
         first, second, people = self.first[is_pair], self.second[is_pair], self.people[is_pair]
         rows, counts = self.fit.tally.events.rows, self.fit.tally.counts
         # Margins of each pair's own 2x2 table, which differ from the item means if there are gaps.
-        margins = (rows == 1).T @ ((rows != MISSING) * counts[:, None])
+        margins = _cross_products(rows == 1, counts, rows != MISSING)
         seen = _correlation(
             observed[is_pair], margins[first, second] / people, margins[second, first] / people
         )
@@ -134,15 +135,19 @@ class PairMoments:
         return common
 
 
-def _cross_products(flags: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The number of people with both of each pair of flags."""
+def _cross_products(
+    flags: np.ndarray, counts: np.ndarray, others: np.ndarray | None = None
+) -> np.ndarray:
+    """The number of people with both of each pair of flags, or with a flag and one of `others`."""
     total = np.zeros((flags.shape[1],) * 2)
     for at in range(0, len(flags), _CHUNK):
         weights = counts[at : at + _CHUNK]
         # Single precision is exact for whole numbers up to 16 million, and twice as fast.
         chunk = flags[at : at + _CHUNK].astype(np.float32 if weights.sum() < 2**24 else float)
-        weighted = chunk if (weights == 1).all() else chunk * weights.astype(chunk.dtype)[:, None]
-        total += chunk.T @ weighted
+        second = chunk if others is None else others[at : at + _CHUNK].astype(chunk.dtype)
+        if (weights != 1).any():
+            second = second * weights.astype(chunk.dtype)[:, None]
+        total += chunk.T @ second
     return total
 
 

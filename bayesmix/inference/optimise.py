@@ -4,17 +4,20 @@ A bootstrap needs thousands of fits of a few microseconds a step, where the over
 optimisers would be most of the cost.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 
+from ..threads import by_slices
 from .engine import Objective
 from .graph import GRADIENT, LOG_LIKELIHOOD, VALUE
 
 _RUNNING, _CONVERGED, _FAILED = 0, 1, 2
 _LONGEST_MOVE = 2.0
+_TYPICAL_STEPS, _QUICK_EVALUATION = 10, 1e-4
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,28 @@ def maximise(
 
     `covariance` is a guess at the inverse of the negative Hessian, for all or for each.
     """
+    covariances = np.broadcast_to(covariance, (len(starts), *covariance.shape[-2:]))
 
-    def evaluate(x: np.ndarray, which: np.ndarray) -> np.ndarray:
-        problems = map(objectives.__getitem__, which.tolist())
-        pairs = zip(x, problems, strict=True)
-        return np.array([function(row, *data)[0] for row, (function, data) in pairs])
+    def solve(rows: slice) -> tuple:
+        own = objectives[rows]
 
-    return climb(evaluate, starts, covariance, tolerance)
+        def evaluate(x: np.ndarray, which: np.ndarray) -> np.ndarray:
+            pairs = zip(x, map(own.__getitem__, which.tolist()), strict=True)
+            return np.array([function(row, *data)[0] for row, (function, data) in pairs])
+
+        return tuple(vars(climb(evaluate, starts[rows], covariances[rows], tolerance)).values())
+
+    seconds = _TYPICAL_STEPS * len(starts) * _shareable_seconds(objectives[0], starts[0])
+    return Optima(*by_slices(solve, len(starts), seconds))
+
+
+def _shareable_seconds(objective: Objective, x: np.ndarray) -> float:
+    """The time of one evaluation, or 0 if threads would spend it passing the GIL to and fro."""
+    function, data = objective
+    x, began = np.array(x, dtype=float), time.perf_counter()
+    function(x, *data)
+    seconds = time.perf_counter() - began
+    return seconds if seconds > _QUICK_EVALUATION else 0.0
 
 
 def climb(
@@ -81,7 +99,7 @@ def laplace_covariance(objective: Objective, x: np.ndarray, min_precision: float
     return (axes / np.maximum(np.abs(precisions), min_precision)) @ axes.T
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def _advance(
     running: np.ndarray,
     found: np.ndarray,

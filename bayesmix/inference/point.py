@@ -9,6 +9,7 @@ import numpy as np
 from ..data.tally import Events, Tally
 from ..errors import ConvergenceError
 from ..models.component import Arrays, Component
+from ..threads import for_each_sample
 from .engine import Engine, with_jacobian
 from .optimise import Optima, laplace_covariance, maximise
 
@@ -69,7 +70,11 @@ class PointFit:
     def refit(self, samples: Sequence[Tally], other_starts: np.ndarray | None = None) -> Optima:
         """Fit each sample from this estimate, and from any other starts, keeping the best."""
         starts = self.x[None] if other_starts is None else np.vstack([self.x, other_starts])
-        objectives = [found for sample in samples for found in self.engine.objectives(sample)]
+        objectives = self.engine.objectives(samples[0])  # Alone, since the first may compile.
+        for more in for_each_sample(
+            self.engine.objectives, samples[1:], samples[0].events.rows.size
+        ):
+            objectives += more
         guesses = np.empty((len(starts), *self.covariance.shape))
         guesses[:] = plain_covariance(samples[0], len(self.x))
         guesses[0] = self._tame_covariance * self.tally.n_people / samples[0].n_people

@@ -9,14 +9,16 @@ import xarray as xr
 from ..data.categories import category_labels
 from ..data.tally import Tally
 from ..models.observed import draw_answers
+from .callback import Whitened
+from .diagnostics import Diagnostics
 from .engine import Engine
 from .nuts import Effort
 from .optimise import laplace_covariance
 from .point import PointFit, fit_from
-from .sampling import Diagnostics, Run, sample
+from .sampling import Run, sample
 
 SAMPLE_DIMS = ("chain", "draw")
-_EFFORTS = [Effort(200, 1, 0.8), Effort(600, 4, 0.9), Effort(1500, 12, 0.97)]
+_EFFORTS = [Effort(200, 1, 0.8, regions=4), Effort(600, 4, 0.9), Effort(1500, 12, 0.97)]
 
 
 def sample_parameters(
@@ -35,10 +37,10 @@ def sample_parameters(
         x, optima = fit_from(engine, fit.tally, np.clip(x, -5, 5)[None]).x, None
     objective = engine.objectives(fit.tally, for_sampling=True)[0]
     starts = x[None] if optima is None else optima
+    starts = starts[np.linspace(0, len(starts) - 1, chains).astype(int)]
+    covariance = laplace_covariance(objective, x, 0.25)
     return sample(
-        [objective],
-        starts[np.linspace(0, len(starts) - 1, chains).astype(int)],
-        laplace_covariance(objective, x, 0.25),
+        [[Whitened(objective, start, covariance) for start in starts]],
         draws=draws,
         efforts=_EFFORTS,
         derive=engine.values,

@@ -6,6 +6,7 @@ from scipy.special import softmax
 from ..data.responses import MISSING
 from ..data.tally import Events, Tally, tally_answers
 from ..models.observed import draw_answers
+from ..threads import for_each_sample
 from .point import PointFit
 
 MAX_MULTINOMIAL_CELLS = 1024
@@ -26,13 +27,14 @@ def replicate(fit: PointFit, n_samples: int, rng: np.random.Generator) -> list[T
         return [Tally(space.cells, rng.multinomial(n_people, shares, n_samples).astype(float))]
     gaps = (tally.events.rows == MISSING)[tally.person_rows()] if tally.events.has_gaps else None
     repeats = space.n_cells < 4 * n_people
-    samples = []
-    for _ in range(n_samples):
-        answers = draw_answers(*fit.grid, n_people, rng)
+    grid = fit.grid
+
+    def draw(stream: np.random.Generator) -> Tally:
+        answers = draw_answers(*grid, n_people, stream)
         if gaps is not None:
             answers |= -gaps.view(np.int8)
         if repeats:
-            samples.append(tally_answers(space, answers))
-        else:
-            samples.append(Tally(Events(space, answers), np.ones(n_people)))
-    return samples
+            return tally_answers(space, answers)
+        return Tally(Events(space, answers), np.ones(n_people))
+
+    return for_each_sample(draw, rng.spawn(n_samples), n_people * len(space.variables))

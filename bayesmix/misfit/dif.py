@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ..data.tally import Space, Tally
-from ..inference.sampling import Diagnostics
+from ..inference.diagnostics import Diagnostics
 from ..models.component import Arrays
 from ..models.loglinear import LogLinear
 from .estimate import Decomposition, Problem, decompose

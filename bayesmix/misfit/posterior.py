@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from scipy.special import expit, gammaincc, gammainccinv, logit
+from scipy.special import gammaincc, gammainccinv, logit
 
-from ..inference.engine import Engine, shared_graph
+from ..inference.engine import shared_graph
+from ..inference.modes import chains_at_modes
 from ..inference.nuts import Effort
-from ..inference.optimise import laplace_covariance
+from ..inference.point import plain_covariance
 from ..inference.sampling import Run, sample
 from ..models.component import Arrays
 from ..models.contamination import Stance, build_contamination, contamination_inputs
 from .estimate import Problem, find_optima
-from .search import index_at, residual_of, solve_tables
+from .search import index_at, residual_of
+from .similar import solve_similar
 
-_N_SHARED_STARTS = 3
+_N_MODE_STARTS = 3
 _TOLERANCE = 2e-5
-_LARGE_SAMPLE = 200  # People a cell, from which the data alone all but fix P.
 # No one prior keeps its coverage both where a model is true and where it is slightly wrong. So
 # half the draws come from one that is slow to see misfit, and half from one that is quick to.
 # Each is (a multiple of the anchor's strength, the shape of the weight's prior).
@@ -64,42 +65,39 @@ def sample_index(
     optima = [
         find_optima(each, smooth, thorough=each.family.design is not None)[0] for each in problems
     ]
-    start = np.append(problem.centre, [-2, -1, 0])
-    if table.n_people > _LARGE_SAMPLE * len(smooth):
-        pi = index_at(problem.family, smooth[None], optima[0][:1])[0][0]
-        start = np.append(optima[0][0], [logit(np.clip(pi, 1e-3, 0.99)), 0, 0])
+    starts = _starts(problem, smooth, optima[0][:_N_MODE_STARTS])
 
     def derive(x: np.ndarray) -> Arrays:
-        names = "residual_size", "model_total", "contaminated_log_odds"
-        residual_size, total, log_odds = graph.evaluate(
+        names = "residual_size", "model_total", "contaminated_chance"
+        residual_size, total, chance = graph.evaluate(
             "cells", lambda: [graph.model[name] for name in names], x, layout, inputs
         )
         means = total[:, None] * np.exp(problem.family.log_q(x[:, :size]))
-        rates = draw_rates(table.counts, means, residual_size, expit(log_odds), rng)
+        rates = draw_rates(table.counts, means, residual_size, chance, rng)
         shares = rates / rates.sum(axis=1, keepdims=True)
         pis, residuals = indices_of(problems, optima, shares, x[:, :size])
         weight = np.maximum(1 - total / rates.sum(axis=1), 0)
         pis[:, 0] = np.minimum(pis[:, 0], weight)  # Rounding aside, this is so already.
         return {"pi_star": pis, "pi_weight": weight, "residual": residuals, "shares": shares}
 
-    covariance = np.eye(len(start))
-    covariance[:size, :size] = laplace_covariance(
-        Engine(model, table.space).objectives(table, for_sampling=True)[0], problem.centre, 0.1
-    )
-    covariance[-1, -1] = 1.0
-    covariance[-3:-1, -3:-1] *= 0.1 if table.n_people <= _LARGE_SAMPLE * len(smooth) else 0.001
+    guess = np.eye(size + 3)
+    guess[:size, :size] = plain_covariance(table, size)
     return sample(
-        objectives,
-        np.tile(start, (chains, 1)),
-        covariance,
+        [chains_at_modes(objective, starts, guess, chains) for objective in objectives],
         draws=draws,
         efforts=EFFORTS,
         derive=derive,
         judged=["pi_star"],
         rng=rng,
         task=f"Sampling π* of {model.label}",
-        regroup=True,  # In a large sample, each choice of clean cells is a mode of its own.
     )
+
+
+def _starts(problem: Problem, shares: np.ndarray, optima: np.ndarray) -> np.ndarray:
+    """Modes tend to lie at the ordinary fit or an optimum of π*, with residuals few or many."""
+    weights = logit(np.clip(index_at(problem.family, shares[None], optima)[0], 1e-3, 0.99))
+    pairs = zip([problem.centre, *optima], [-2, *weights], strict=True)
+    return np.array([[*x, weight, share, 0] for x, weight in pairs for share in (-3, 1)])
 
 
 def _stances(problem: Problem) -> list[Stance]:
@@ -143,12 +141,12 @@ def indices_of(
     for problem, shared in zip(problems, optima, strict=True):
         family = problem.family
         own = x if problem is problems[0] else np.tile(problem.centre, (len(shares), 1))
-        shared = shared[:_N_SHARED_STARTS] if family.design is None else shared
-        starts = np.concatenate([own[:, None], np.tile(shared, (len(shares), 1, 1))], axis=1)
         unsolved = index_at(family, shares, own)[0] > 0
         best = own.copy()
         if unsolved.any():
-            best[unsolved] = solve_tables(family, shares[unsolved], starts[unsolved], _TOLERANCE)[1]
+            best[unsolved] = solve_similar(
+                family, shares[unsolved], own[unsolved], shared, _TOLERANCE
+            )
         pi, q = index_at(family, shares, best)
         pis.append(pi)
         fitted.append(q)

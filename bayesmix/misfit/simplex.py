@@ -7,17 +7,27 @@ takes over a millisecond.
 import numpy as np
 from numba import njit
 
+from ..threads import by_slices
+
 _TINY = 1e-9
 
 
-@njit(cache=True, error_model="numpy")
-def best_steps(
-    room: np.ndarray, slopes: np.ndarray, radius: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def best_steps(room: np.ndarray, slopes: np.ndarray, radius: np.ndarray) -> tuple[np.ndarray, ...]:
     """For each problem, the step d and the highest t with t + d @ slopes <= room, |d| <= radius.
 
     `room` is (problem, cell) and `slopes` is (problem, parameter, cell).
     """
+
+    def solve(rows: slice) -> tuple:
+        return _best_steps(room[rows], slopes[rows], radius[rows])
+
+    return by_slices(solve, len(room), 1e-9 * slopes.size * slopes.shape[1])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _best_steps(
+    room: np.ndarray, slopes: np.ndarray, radius: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     n_problems, size, n_cells = slopes.shape
     steps, heights = np.zeros((n_problems, size)), np.zeros(n_problems)
     # A point is its slack in each cell, then d, then t. Each edge is a direction of the same form.

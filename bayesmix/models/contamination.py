@@ -12,7 +12,7 @@ import pytensor.tensor as pt
 
 from ..data.tally import Tally
 from .component import LIKELIHOOD, Arrays, Component, as_data
-from .ops import Tensor
+from .contaminated_counts import ContaminatedCounts
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ def build_contamination(model: Component, table: Tally, stance: Stance) -> pm.Mo
     with pm.Model(coords=model.coords(table.space)) as built:
         params = model.parameters()
         inputs = as_data(contamination_inputs(model, table, stance))
-        weight = pm.Beta("residual_weight", inputs["weight_shape"][0], 1)
+        weight = pm.Uniform("residual_weight")
+        # `pm.Beta` would compile gamma functions, for a constant.
+        pm.Potential("weight_prior", (inputs["weight_shape"][0] - 1) * pt.log(weight))
         share = pm.Uniform("contaminated_share")
         scale = pm.Normal("total_scale", 0, 5)
         counts, log_q = inputs["counts"], model.log_prob(params, inputs)
@@ -47,25 +49,7 @@ def build_contamination(model: Component, table: Tally, stance: Stance) -> pm.Mo
         size = pt.exp(log_total) * weight / (counts.shape[0] * share)
         pm.Deterministic("residual_size", size)
         pm.Deterministic("model_total", pt.exp(log_total) * (1 - weight))
-        clean, contaminated = cell_log_densities(counts, log_mean, share, size)
-        pm.Deterministic("contaminated_log_odds", contaminated - clean)
-        pm.Potential(
-            LIKELIHOOD, (pt.logaddexp(clean, contaminated) + inputs["anchor"] * log_q).sum()
-        )
+        total, *_, chance = ContaminatedCounts()(counts, log_mean, share, size)
+        pm.Deterministic("contaminated_chance", chance)
+        pm.Potential(LIKELIHOOD, total + (inputs["anchor"] * log_q).sum())
     return built
-
-
-def cell_log_densities(
-    counts: Tensor, log_mean: Tensor, share: Tensor, size: Tensor
-) -> tuple[Tensor, Tensor]:
-    """log P(y, the cell is clean) and log P(y, the cell is contaminated)."""
-    mean = pt.exp(log_mean)
-    poisson = counts * log_mean - mean - pt.gammaln(counts + 1)
-    x = mean * (1 + 1 / size)
-    # Far in its tail the incomplete gamma function underflows, and its asymptotic form takes over.
-    edge = counts + 25 * pt.sqrt(counts + 1) + 200
-    near, far = pt.minimum(x, edge), pt.maximum(x, edge)
-    exact = pt.log(pt.gammaincc(counts + 1, near)) + mean / size - counts * pt.log1p(1 / size)
-    tail = poisson + pt.log(far / (far - counts) * (1 - counts / (far - counts) ** 2))
-    contaminated = pt.switch(x < edge, exact, tail) - pt.log1p(size)
-    return pt.log1p(-share) + poisson, pt.log(share) + contaminated

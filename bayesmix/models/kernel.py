@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 ITEM, BLOCK, PLACE, GAP = range(4)
-_UNDERFLOW = 1e-250
+_UNDERFLOW, _CERTAIN = 1e-250, 700.0
 ABILITY_RANGE = 6.0
 _MAX_HALF_NODES = 250
 
@@ -25,6 +25,24 @@ def ability_nodes(sum_of_squared_slopes: float) -> np.ndarray:
     for q in range(2 * half + 1):
         nodes[q] = (q - half) * ABILITY_RANGE / half
     return nodes
+
+
+@njit(inline="always", error_model="numpy")
+def _fill_odds(logits: np.ndarray, odds: np.ndarray) -> None:
+    """Evenly spaced logits, as over an ability, take two exponentials instead of one each."""
+    last = len(odds) - 1
+    rise = (logits[last] - logits[0]) / max(last, 1)
+    is_even = last > 1 and abs(logits[0]) + abs(logits[last]) < _CERTAIN
+    for q in range(last):
+        is_even &= abs(logits[q + 1] - logits[q] - rise) < 1e-13
+    if is_even:
+        value, ratio = np.exp(logits[0]), np.exp(rise)
+        for q in range(last + 1):
+            odds[q] = value
+            value *= ratio
+    else:
+        for q in range(last + 1):
+            odds[q] = np.exp(min(logits[q], _CERTAIN))
 
 
 @njit(inline="always", error_model="numpy")
@@ -66,7 +84,7 @@ def _visit_events(n_nodes: int, arrays: tuple) -> None:
                     adjoint[row, q] += joint[q]
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 def evaluate_grid(
     log_weights: np.ndarray,
     logits: np.ndarray,
@@ -118,10 +136,10 @@ def evaluate_grid(
 
         for step in range(n_steps):
             place, gap = plan[step, PLACE], plan[step, GAP]
+            _fill_odds(logits[grid, :, plan[step, ITEM]], joint)
             for q in range(n_nodes):
-                odds = np.exp(min(logits[grid, q, plan[step, ITEM]], 700.0))
-                wrong[step, q] = 1 / (1 + odds)
-                right[step, q] = odds * wrong[step, q]
+                wrong[step, q] = 1 / (1 + joint[q])
+                right[step, q] = joint[q] * wrong[step, q]
             for code in range(size[step]):
                 old, new = source[step] + code, target[step] + code
                 for q in range(n_nodes):

@@ -54,8 +54,10 @@ class LSM(ClassModel):
         return self.prior(f"logit_{name}_raw", default, dims)
 
     def latent_grid(self, params: Tensors) -> tuple[Tensor, Tensor]:
-        log_weights = params["share"] * np.array([0.0, 1.0])
-        return log_weights, pt.stack([params["nonmaster"], params["master"]])
+        # Unlike `pt.stack`, whose gradient takes seconds to compile, this is plain arithmetic.
+        is_master = np.array([[0.0], [1.0]])
+        logits = (1 - is_master) * params["nonmaster"] + is_master * params["master"]
+        return params["share"] * is_master[:, 0], logits
 
     def starts(self, tally: Tally, n_starts: int, rng: np.random.Generator) -> Arrays:
         shares, success = self.random_profiles(tally, n_starts, rng)

@@ -9,14 +9,19 @@ from scipy.special import expit, softmax
 
 from .ops import GridLogProb, Tensor
 
+_PEOPLE_AT_ONCE = 2048  # So that the work stays in the processor's cache.
+
 
 def draw_answers(
     log_weights: np.ndarray, logits: np.ndarray, n_people: int, rng: np.random.Generator
 ) -> np.ndarray:
     cumulative = np.cumsum(softmax(log_weights))[:-1]
     nodes = np.searchsorted(cumulative, rng.random(n_people))
-    success = expit(logits).astype(np.float32).take(nodes, axis=0)
-    return (rng.random(success.shape, dtype=np.float32) < success).view(np.int8)
+    success, answers = expit(logits).astype(np.float32), np.empty((n_people, logits.shape[1]), bool)
+    for at in range(0, n_people, _PEOPLE_AT_ONCE):
+        chances = success.take(nodes[at : at + _PEOPLE_AT_ONCE], axis=0)
+        answers[at : at + _PEOPLE_AT_ONCE] = rng.random(chances.shape, np.float32) < chances
+    return answers.view(np.int8)
 
 
 def rows_log_prob(rows: Tensor, log_weights: Tensor, logits: Tensor) -> Tensor:

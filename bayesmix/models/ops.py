@@ -11,14 +11,15 @@ from pytensor.graph.replace import _vectorize_node
 from pytensor.graph.traversal import ancestors
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
 
+from ..threads import by_slices
 from .kernel import ability_nodes, evaluate_grid
 from .kernel_link import call_kernel, publish_kernel
 
 type Tensor = Any
 
 # PyTensor's disk cache cannot see source: raise this after changing `ability_nodes`, the kernel's
-# signature, or the functions registered below.
-_CACHE_VERSION = 4
+# signature, or any function given to `register_compiled`.
+_CACHE_VERSION = 6
 
 
 class AbilityNodes(Op):
@@ -77,10 +78,15 @@ class GridLogLikelihood(Op):
         return [[True] * 3] * 2 + [[False] * 3] * 3
 
     def pullback(self, inputs: list, outputs: list, cotangents: list) -> list:
-        if not all(isinstance(later.type, DisconnectedType) for later in cotangents[1:]):
-            raise NotImplementedError("The grid likelihood has no second derivatives.")
+        require_first_order(cotangents)
         gradients = [cotangents[0] * gradient for gradient in outputs[1:]]
         return gradients + [disconnected_type() for _ in range(3)]
+
+
+def require_first_order(cotangents: list) -> None:
+    """For operations whose outputs are a value, and then its gradients."""
+    if not all(isinstance(later.type, DisconnectedType) for later in cotangents[1:]):
+        raise NotImplementedError("This likelihood has no second derivatives.")
 
 
 def node_demand(output: Tensor) -> Tensor:
@@ -96,10 +102,14 @@ def batch_log_prob(
     grid_shape = logits.shape[-2:]
     log_weights = np.broadcast_to(log_weights, (*batch, grid_shape[0])).reshape(-1, grid_shape[0])
     logits = np.broadcast_to(logits, (*batch, *grid_shape)).reshape(-1, *grid_shape)
-    arrays = (
-        np.require(array, requirements=["C", "W"]) for array in (log_weights, logits, plan, codes)
-    )
-    return evaluate_grid(*arrays, np.empty(0))[0].reshape(*batch, len(codes))
+
+    def evaluate(rows: slice) -> tuple:
+        arrays = log_weights[rows], logits[rows], plan, codes
+        return evaluate_grid(*(np.require(a, None, ("C", "W")) for a in arrays), np.empty(0))[:1]
+
+    # Roughly: look-ups for the events, and the tables that they read.
+    seconds = 5e-10 * len(logits) * (codes.size + 10 * len(plan)) * (10 + grid_shape[0])
+    return by_slices(evaluate, len(logits), seconds)[0].reshape(*batch, len(codes))
 
 
 # Copies give the kernel the one array layout that it is compiled for.
@@ -123,16 +133,16 @@ def _nodes(sum_of_squared_slopes: Any) -> np.ndarray:
     return ability_nodes(sum_of_squared_slopes.item())
 
 
-def _register(op_type: type, function: Any) -> None:
+def register_compiled(op_type: type, function: Any) -> None:
     @register_funcify_default_op_cache_key(op_type)
     def funcify(op: Op, node: Apply, **_: Any) -> tuple[Any, int]:
         publish_kernel()
         return numba_njit(function), _CACHE_VERSION
 
 
-_register(AbilityNodes, _nodes)
-_register(GridLogProb, _log_prob)
-_register(GridLogLikelihood, _log_likelihood)
+register_compiled(AbilityNodes, _nodes)
+register_compiled(GridLogProb, _log_prob)
+register_compiled(GridLogLikelihood, _log_likelihood)
 
 
 @_vectorize_node.register(AbilityNodes)

@@ -35,7 +35,7 @@ def _best_width(n_events: int, n_items: int, base: int) -> int:
     return min(widths, key=lambda width: -(-n_items // width) * (n_events + 3 * base**width))
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _encode(rows: np.ndarray, plan: np.ndarray) -> np.ndarray:
     codes = np.zeros((len(rows), plan[-1, BLOCK] + 1), np.int32)
     for row in range(len(rows)):

@@ -1,0 +1,134 @@
+"""The sampler, on densities whose answers are known."""
+
+import arviz_stats.base
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numba import njit
+from scipy.stats import kstest
+
+import bayesmix as bm
+from bayesmix import threads
+from bayesmix.inference import diagnostics, optimise, sampling
+from bayesmix.inference.callback import Whitened
+from bayesmix.inference.jumps import find_regions, jump
+from bayesmix.inference.modes import chains_at_modes
+from bayesmix.inference.nuts import Effort
+
+SIZE = 6
+CENTRES, SPREADS = np.array([-8.0, 8.0]), np.array([0.3, 1.0])
+
+
+@njit
+def two_modes(x, shares):
+    """Two round normal hills, too far apart to walk between, in the form of a compiled density."""
+    found = np.zeros(SIZE + 2)
+    for k in range(2):
+        distance = 0.0
+        for i in range(SIZE):
+            distance += ((x[i] - CENTRES[k] * (i == 0)) / SPREADS[k]) ** 2
+        height = shares[k] * np.exp(-distance / 2) / SPREADS[k] ** SIZE
+        found[0] += height
+        for i in range(SIZE):
+            found[2 + i] -= height * (x[i] - CENTRES[k] * (i == 0)) / SPREADS[k] ** 2
+    for i in range(SIZE):
+        found[2 + i] /= found[0] + 1e-300
+    found[0] = found[1] = np.log(found[0])
+    return (found,)
+
+
+def objective(narrow_share):
+    return two_modes, (np.array([narrow_share, 1 - narrow_share]),)
+
+
+def chain_at(mode, narrow_share):
+    centre = CENTRES[mode] * np.eye(SIZE)[0]
+    return Whitened(objective(narrow_share), centre, SPREADS[mode] ** 2 * np.eye(SIZE))
+
+
+def run(parts, effort, draws=1000):
+    options = {"derive": lambda x: {"x": x}, "judged": ["x"], "task": ""}
+    return sampling.sample(
+        parts, draws=draws, efforts=[effort], rng=np.random.default_rng(0), **options
+    )
+
+
+@pytest.mark.parametrize("narrow_share", [0.15, 0.7])
+def test_modes_get_their_true_shares_whatever_the_chains_start_in(narrow_share):
+    found = run([[chain_at(mode, narrow_share) for mode in (0, 1, 1, 1)]], Effort(200, 1, 0.8))
+    x = found.x.reshape(-1, SIZE)
+    assert found.diagnostics.reliable
+    assert np.mean(x[:, 0] < 0) == pytest.approx(narrow_share, abs=0.03)
+    for spread, members in zip(SPREADS, (x[:, 0] < 0, x[:, 0] > 0), strict=True):
+        assert x[members, 1:].std() == pytest.approx(spread, rel=0.06)
+    heights = [two_modes(row, *objective(narrow_share)[1])[0][0] for row in x]
+    np.testing.assert_allclose(found.sample_stats["lp"].ravel(), heights)
+
+
+def test_chains_that_cannot_meet_are_called_unreliable():
+    chains = [chain_at(mode, 0.5) for mode in (0, 0, 1, 1)]
+    assert "R-hat" in run([chains], Effort(200, 1, 0.8, regions=1)).diagnostics.problem
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_a_jump_leaves_exact_draws_exact_however_wrong_the_regions(seed):
+    rng = np.random.default_rng(seed)
+    target = Whitened(objective(0.3), np.zeros(SIZE), np.eye(SIZE))
+    walks = rng.normal(size=(4, 200, SIZE)).cumsum(axis=1) / 15
+    walks[..., 0] += 8 * np.array([[-1], [1], [1], [1]])
+    mode = (rng.random(4000) > 0.3).astype(int)
+    x = rng.normal(size=(4000, SIZE)) * SPREADS[mode, None]
+    x[:, 0] += CENTRES[mode]
+    heights = np.array([two_modes(row, *objective(0.3)[1])[0][0] for row in x])
+    moved = jump(target, find_regions(walks, 5, rng), x, heights, rng)[0]
+    mode = (moved[:, 0] > 0).astype(int)
+    assert np.mean((moved != x).any(axis=1)) > 0.02
+    assert np.mean(mode == 0) == pytest.approx(0.3, abs=0.03)
+    moved[:, 0] -= CENTRES[mode]
+    assert kstest(np.sum((moved / SPREADS[mode, None]) ** 2, 1), "chi2", [SIZE]).pvalue > 1e-4
+
+
+@pytest.mark.parametrize(("narrow_share", "sides"), [(0.3, [1, -1, 1, -1]), (1e-6, [1, 1, 1, 1])])
+def test_chains_are_shared_among_the_modes_that_hold_any_mass(narrow_share, sides):
+    starts = np.outer([-7, -6, 5, 9], np.eye(SIZE)[0])
+    chains = chains_at_modes(objective(narrow_share), starts, 0.1 * np.eye(SIZE), 4)
+    assert [chain.centre[0] / 8 for chain in chains] == pytest.approx(sides, abs=0.01)
+
+
+def test_a_slow_run_cannot_hide_behind_a_quick_one(monkeypatch):
+    monkeypatch.setattr(diagnostics, "MAX_R_HAT", np.inf)
+    monkeypatch.setattr(diagnostics, "MIN_ESS_PER_CHAIN", 0)
+    parts = [[chain_at(mode, 0.5) for mode in modes] for modes in ((1, 1, 1, 1), (0, 1, 1, 1))]
+    found = run(parts, Effort(200, 1, 0.8, regions=1), draws=300)
+    assert "under one of the priors" in found.diagnostics.problem
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(20, 201), st.booleans())
+def test_the_diagnostics_are_those_of_arviz(seed, n_draws, has_ties):
+    rng = np.random.default_rng(seed)
+    draws = rng.standard_t(3, (3, 4, n_draws)) + rng.normal(size=(3, 4, n_draws)).cumsum(2) / 9
+    draws = draws.round(1) if has_ties else draws
+    found, stats = (
+        diagnostics.diagnose({"x": np.moveaxis(draws, 0, 2)}),
+        arviz_stats.base.array_stats,
+    )
+    assert found.r_hat == pytest.approx(max(1, stats.rhat(draws).max()))
+    assert found.ess_bulk == pytest.approx(stats.ess(draws, method="bulk").min())
+    assert found.ess_tail == pytest.approx(stats.ess(draws, method="tail", prob=(0.05, 0.95)).min())
+
+
+def test_the_number_of_cores_changes_no_result(monkeypatch):
+    params = {"discrimination": 1.5, "difficulty": np.linspace(-1, 1, 14)}
+    answers = bm.simulate(bm.Rasch(), 300, params=params, missing=0.05, random_seed=0)
+
+    def analyse(n_cores):
+        monkeypatch.setattr(threads, "_n_cores", lambda: n_cores)
+        result = bm.compare(answers, posterior=False, random_seed=0)
+        return result.tests, result.lam
+
+    monkeypatch.setattr(threads, "_MIN_SECONDS", 0)
+    monkeypatch.setattr(threads, "_MIN_ANSWERS", 0)
+    monkeypatch.setattr(optimise, "_QUICK_EVALUATION", 0)
+    one, three = analyse(1), analyse(3)
+    assert one[0].equals(three[0]) and one[1] == three[1]
