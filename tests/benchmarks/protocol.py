@@ -5,6 +5,7 @@ STARTS = 10
 CHAINS = 4
 DRAWS = 1000
 SEED = 1
+SAMPLER_SEEDS = range(1, 11)  # the smallest ESS of one run can be a third of another's
 
 SIMULATED = {"100,000 × 20": (100_000, 20), "100,000 × 60": (100_000, 60)}
 FIT_DATA = ("lsat7", "ecpe", *SIMULATED)

@@ -5,8 +5,8 @@ import bayesmix as bm
 from ..paths import data_file
 from ..protocol import CHAINS, DRAWS, PARAMETERS, SEED, STARTS
 from .answers import load
-from .ess import ess_per_second
-from .timing import median_time, timed
+from .ess import over_seeds
+from .timing import timed
 
 
 def _fit(model, answers, **priors):
@@ -23,11 +23,14 @@ def estimate(model, answers):
 
 def sample(model, name):
     fit = _fit(model, load(name))
-    options = {"draws": DRAWS, "chains": CHAINS, "random_seed": SEED, "progressbar": False}
+    options = {"draws": DRAWS, "chains": CHAINS, "progressbar": False}
     options["log_likelihood"] = False  # no peer stores it
-    fit.sample(**options)  # compiling is left out for every sampler
-    seconds, idata = median_time(lambda: fit.sample(**options))
-    return ess_per_second(model, idata["posterior"].to_dataset(), seconds)
+
+    def run(seed):
+        return fit.sample(random_seed=seed, **options)
+
+    run(0)  # compiling is left out for every sampler
+    return over_seeds(model, run, lambda idata: idata["posterior"].to_dataset())
 
 
 def compare_in_turn(names):

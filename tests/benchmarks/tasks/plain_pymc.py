@@ -6,7 +6,7 @@ import pymc as pm
 
 from ..protocol import CHAINS, SEED
 from .answers import load
-from .ess import ess_per_second
+from .ess import smallest_ess
 from .timing import timed
 
 
@@ -29,5 +29,5 @@ def sample(name, draws):
             progressbar=False,
         )
     posterior = idata["posterior"].to_dataset()
-    seconds, rate = timed(ess_per_second, "rasch", posterior, posterior.attrs["sampling_time"])
-    return rate | {"diagnostic_seconds": seconds}
+    seconds, ess = timed(smallest_ess, "rasch", posterior)
+    return {"ess_per_second": ess / posterior.attrs["sampling_time"], "diagnostic_seconds": seconds}

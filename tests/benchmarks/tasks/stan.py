@@ -5,6 +5,7 @@ With conda-forge's build, activate its environment or set CXX to its compiler.
 
 import hashlib
 import os
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -12,11 +13,10 @@ from cmdstanpy import CmdStanModel, cmdstan_path
 from scipy.special import roots_hermitenorm
 
 from ..paths import CACHE, HERE
-from ..protocol import ACCURACY, CHAINS, DRAWS, PARAMETERS, SEED
+from ..protocol import ACCURACY, CHAINS, DRAWS, PARAMETERS
 from . import likelihood, optimum
 from .answers import distinct, load, margins
-from .ess import ess_per_second
-from .timing import median_time
+from .ess import over_seeds
 
 
 def _compiled(model):
@@ -72,16 +72,15 @@ def sample(model, name, metric):
     program = _compiled(model)
     data = _data(model, answers) | {"items": answers.shape[1]}
 
-    def run():
+    def run(seed):
         return program.sample(
             data,
             chains=CHAINS,
             parallel_chains=os.cpu_count(),
             iter_sampling=DRAWS,
             metric=metric,
-            seed=SEED,
+            seed=seed,
             show_progress=False,
         )
 
-    seconds, fit = median_time(run)
-    return ess_per_second(model, _posterior(model, fit), seconds)
+    return over_seeds(model, run, partial(_posterior, model))
