@@ -5,9 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-
-from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from typing import Any
 
 _QUIET_SECONDS = 0.5
 
@@ -16,11 +14,13 @@ class _Display:
     """Shows nothing for quick work, and one line a stage when standard error is not a terminal."""
 
     def __init__(self) -> None:
+        from rich.console import Console  # Late, so that a bad file is refused sooner.
+
         self.console = Console(stderr=True)
         self.began = time.monotonic()
         self.text = ""
         self.printed: set[str] = set()
-        self.bar: Progress | None = None
+        self.bar: Any = None
         self.notebook_line: object | None = None
 
     def show(self, text: str, detail: str = "", *, now: bool = False) -> None:
@@ -43,6 +43,8 @@ class _Display:
 
     def _show_in_terminal(self, line: str) -> None:
         if self.bar is None:
+            from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
             columns = SpinnerColumn(), TextColumn("{task.description}", markup=False)
             self.bar = Progress(*columns, TimeElapsedColumn(), console=self.console, transient=True)
             self.bar.add_task(line, total=None)

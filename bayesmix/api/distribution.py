@@ -14,7 +14,7 @@ from ..data.messages import listing
 from ..data.tally import Space, Tally, as_table
 from ..errors import DataError
 from ..inference.engine import Engine, with_jacobian
-from ..inference.graph import numpy_function
+from ..inference.graph import NUMPY, numpy_function
 from ..misfit.choose import Choice
 from ..misfit.estimate import Problem
 from ..models.binned import Binned
@@ -204,7 +204,7 @@ def _on_footing(model: Binned, table: Tally) -> Binned:
     try:
         engine = Engine(model, table.space)
         log_q = engine.surface(table.events)
-        drawn = pm.draw(list(model.own_priors.values()), 200, random_seed=0, mode="FAST_COMPILE")
+        drawn = pm.draw(list(model.own_priors.values()), 200, random_seed=0, mode=NUMPY)
         named = zip(model.own_priors, np.reshape(drawn, (-1, 200)), strict=True)
         x = np.vstack([engine.layout.initial, engine.to_x(dict(named))])
         shares = table.counts / table.n_people

@@ -1,10 +1,12 @@
 """Time bayesmix and its peers in one run, and print a Markdown table."""
 
 import argparse
+import compileall
 import time
 
 from . import table
 from .groups import GROUPS
+from .paths import ROOT
 
 
 def main():
@@ -12,6 +14,7 @@ def main():
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
     names = parser.parse_args().only
 
+    compileall.compile_dir(ROOT / "bayesmix", quiet=1)  # as installing it would, and did for peers
     print(table.header(), flush=True)
     durations = []
     for name in names:

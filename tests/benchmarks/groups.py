@@ -4,15 +4,15 @@ import json
 import tempfile
 from dataclasses import replace
 from functools import cache, partial
+from operator import attrgetter
 from pathlib import Path
 
 from .paths import SETTINGS, data_file, why_absent
 from .process import Run, python, task, warm
-from .protocol import ACCURACY, DRAWS, FIT_DATA, SIMULATED
+from .protocol import ACCURACY, DRAWS, FIT_DATA, ROUNDS, SIMULATED
 from .table import Target, row, skipped
 
 PEER_FIT_LIMIT = 45
-STARTUP_REPEATS = 3
 TITLES = {"rasch": "Rasch", "lsm": "LSM"}
 
 
@@ -72,7 +72,16 @@ def _against_plain_pymc(title, name, bound, ours, baseline="lsat7"):
     return row(title, name, Target(bound, "time"), ours, peers)
 
 
-@cache
+def _in_turns(measures, best):
+    """Each one's best of several rounds, so that a slow spell of the machine favours nobody."""
+    rounds = [[measure() for measure in measures.values()] for _ in range(ROUNDS)]
+    return {
+        name: next((run for run in runs if run.problem), None)
+        or best(runs, key=attrgetter("value"))
+        for name, runs in zip(measures, zip(*rounds, strict=True), strict=True)
+    }
+
+
 def _ess(name, *arguments):
     return task(name, *arguments).pick("ess_per_second")
 
@@ -80,11 +89,12 @@ def _ess(name, *arguments):
 def ess_against_stan():
     def build(name):
         for model, title in TITLES.items():
-            peers = {
-                f"Stan, {metric} metric": _ess("stan.sample", model, name, f"{metric}_e")
+            stan = {
+                f"Stan, {metric} metric": partial(_ess, "stan.sample", model, name, f"{metric}_e")
                 for metric in ("diag", "dense")
             }
-            ours = _ess("ours.sample", model, name)
+            peers = _in_turns(stan | {"ours": partial(_ess, "ours.sample", model, name)}, max)
+            ours = peers.pop("ours")
             yield row(f"{title} smallest bulk ESS", name, Target(2, "speed", "ESS/s"), ours, peers)
 
     return _rows("Smallest bulk ESS", ("lsat7", "ecpe"), build)
@@ -150,21 +160,17 @@ def _refusal():
     return Run(problem=run.problem or "failed: the bad file was accepted")
 
 
-def _median(measure):
-    runs = [measure() for _ in range(STARTUP_REPEATS)]
-    failure = next((run for run in runs if run.problem), None)
-    return failure or sorted(runs, key=lambda run: run.value)[len(runs) // 2]
-
-
 def startup():
-    peers = {"`import pymc`": _median(partial(python, "-c", "import pymc"))}
     measures = {
+        "`import pymc`": partial(python, "-c", "import pymc"),
         "`import bayesmix`": partial(python, "-c", "import bayesmix"),
         "`bayesmix --help`": partial(python, "-m", "bayesmix", "--help"),
         "The error for a bad file": _refusal,
     }
-    for title, measure in measures.items():
-        yield row(title, "", Target(0.5, "time"), _median(measure), peers)
+    runs = _in_turns(measures, min)
+    peers = {"`import pymc`": runs.pop("`import pymc`")}
+    for title, ours in runs.items():
+        yield row(title, "", Target(0.5, "time"), ours, peers)
 
 
 GROUPS = {

@@ -1,6 +1,6 @@
 """One measure of sampling speed for every sampler."""
 
-from ..protocol import PARAMETERS, SAMPLER_SEEDS
+from ..protocol import PARAMETERS, SAMPLER_SECONDS, SAMPLER_SEEDS
 from .timing import timed
 
 
@@ -13,6 +13,10 @@ def smallest_ess(model, posterior):
 
 def over_seeds(model, run, posterior_of):
     """All the runs' smallest ESS, over all their time."""
-    runs = [timed(run, seed) for seed in SAMPLER_SEEDS]
-    ess = sum(smallest_ess(model, posterior_of(result)) for _, result in runs)
-    return {"ess_per_second": ess / sum(seconds for seconds, _ in runs)}
+    ess = spent = 0
+    for seed in SAMPLER_SEEDS:
+        seconds, result = timed(run, seed)
+        ess, spent = ess + smallest_ess(model, posterior_of(result)), spent + seconds
+        if spent > SAMPLER_SECONDS:
+            break
+    return {"ess_per_second": ess / spent}
