@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from scipy.special import gammaln, logsumexp
 from scipy.stats import poisson
 
@@ -106,6 +107,21 @@ def test_each_draws_index_is_that_of_its_table():
         bm.pi_star(p.reshape(4, 4), index.model).estimate for p in values["shares"].reshape(-1, 16)
     ]
     np.testing.assert_allclose(values["pi_star"].ravel(), exact, atol=1e-3)
+
+
+def test_draws_with_an_optimum_for_each_choice_in_each_level_find_the_best():
+    right = np.linspace(0.25, 0.8, 12)[:, None] - [0, 0.04]
+    rng = np.random.default_rng(0)
+    counts = rng.multinomial(1500, np.stack([1 - right, right], -1).ravel() / 24).reshape(12, 2, 2)
+    table = xr.DataArray(counts, dims=("level", "group", "answer"))
+    index = bm.pi_star(table, bm.LogLinear([["level", "group"], ["level", "answer"]]))
+    values = sample_index(index.problem, draws=99, chains=2, rng=rng).values
+    # A 2 by 2 table needs only one cell lowered, on the diagonal whose product is larger.
+    cells = values["shares"].reshape(-1, 12, 2, 2)
+    pairs = np.stack([cells[..., [0, 1], [0, 1]], cells[..., [0, 1], [1, 0]]])
+    products = pairs.prod(axis=-1)
+    removed = ((products - products[::-1]) / pairs.max(axis=-1)).max(axis=0)
+    np.testing.assert_allclose(values["pi_star"].ravel(), removed.sum(axis=1), atol=1e-5)
 
 
 def test_draws_of_an_item_model_are_solved_as_well_as_the_estimate():

@@ -23,13 +23,7 @@ _TOLERANCE = 2e-5
 # half the draws come from one that is slow to see misfit, and half from one that is quick to.
 # Each is (a multiple of the anchor's strength, the shape of the weight's prior).
 _STANCES = [(4.0, 0.5), (0.07, 1.5)]
-# The last is for a posterior with two modes, a few large residuals or many small, seldom crossed.
-EFFORTS = [
-    Effort(150, 4, 0.87, 6),
-    Effort(200, 8, 0.94, 6),
-    Effort(400, 24, 0.97, 7),
-    Effort(1000, 128, 0.85, 6),
-]
+EFFORTS = [Effort(150, 4, 0.87, 6), Effort(200, 8, 0.94, 6), Effort(400, 24, 0.97, 7)]
 
 
 def sample_index(

@@ -10,7 +10,7 @@ from ..data.tally import Events
 from ..inference.engine import Engine, with_jacobian
 from .simplex import best_steps
 
-_SLOPES_AT_ONCE = 4_000_000
+_SLOPES_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)

@@ -2,53 +2,54 @@
 
 import numpy as np
 
+from ..threads import by_slices
 from .search import Family, solve_tables
+from .vertices import climb_vertices
 
 _N_SHARED_STARTS = 3
 _N_SCOUTS, _N_BORROWED = 60, 2
-_MAX_LENDERS, _ENTRIES_AT_ONCE = 200, 2_000_000
 
 
 def solve_similar(
     family: Family, shares: np.ndarray, own: np.ndarray, optima: np.ndarray, tolerance: float
 ) -> np.ndarray:
     """The best x of each table, from a start of its `own` and the `optima` of a typical table."""
-
-    def solve(tables: slice, *starts: np.ndarray) -> np.ndarray:
-        return solve_tables(family, shares[tables], np.concatenate(starts, axis=1), tolerance)[1]
-
-    everyone = slice(None)
     if family.design is None:
-        return solve(everyone, own[:, None], np.tile(optima[:_N_SHARED_STARTS], (len(own), 1, 1)))
-    # A few tables get every start. The rest borrow from them, and then from each other.
+        shared = np.tile(optima[:_N_SHARED_STARTS], (len(own), 1, 1))
+        return solve_tables(family, shares, np.hstack([own[:, None], shared]), tolerance)[1]
+    full = np.column_stack([np.ones(shares.shape[1]), family.design])
+    # A draw fits many cells exactly. A nudge leaves only as many tight as there are parameters.
+    shares = shares * (1 + 1e-7 * np.random.default_rng(0).random(shares.shape[1]))
+    log_p = family.log_shares(shares)
+
+    def solve(tables: slice, others: np.ndarray) -> np.ndarray:
+        x = solve_tables(family, shares[tables], np.hstack([own[tables, None], others]), 1e-12)[1]
+
+        def climb(rows: slice) -> tuple:
+            return (climb_vertices(full, log_p[tables][rows], x[rows]),)
+
+        return by_slices(climb, len(x), 1e-8 * len(x) * full.size)[0]
+
+    # A few tables get every start, and the rest borrow from them.
     scouts = slice(None, None, -(-len(own) // _N_SCOUTS))
-    found = solve(scouts, own[scouts, None], np.tile(optima, (len(own[scouts]), 1, 1)))
-    best = own.copy()
-    best[scouts] = found
-    for lenders in (scouts, everyone):
-        best = solve(everyone, best[:, None], _borrowed(family, shares, lenders, best[lenders]))
-    return best
+    found = solve(scouts, np.tile(optima, (len(own[scouts]), 1, 1)))
+    tight = np.sort(np.argsort(log_p[scouts] - family.log_q(found))[:, : full.shape[1]])
+    return solve(slice(None), _borrowed(full, log_p, np.unique(tight, axis=0)))
 
 
-def _borrowed(family: Family, shares: np.ndarray, lenders: slice, x: np.ndarray) -> np.ndarray:
+def _borrowed(full: np.ndarray, log_p: np.ndarray, tight: np.ndarray) -> np.ndarray:
     """Starts (table, start, parameter) for a log-linear model.
 
-    An optimum fits some cells exactly. Fitting the same cells of another table gives a start
-    that is often that table's optimum.
+    An optimum fits some `tight` cells exactly. Fitting the same cells of another table gives a
+    start that is often that table's optimum.
     """
-    assert family.design is not None
-    full = np.column_stack([np.ones(shares.shape[1]), family.design])
-    log_p = family.log_shares(shares)
-    tight = np.sort(np.argsort(log_p[lenders] - family.log_q(x))[:, : full.shape[1]])
-    tight, votes = np.unique(tight, axis=0, return_counts=True)
-    n_lenders = min(_MAX_LENDERS, 1 + _ENTRIES_AT_ONCE // full.size)
-    tight = tight[np.argsort(-votes, kind="stable")[:n_lenders]]
-    solvers = np.linalg.pinv(full[tight])[:, 1:].mT
-    batch = max(1, _ENTRIES_AT_ONCE // (len(tight) * len(full)))
-    starts = []
-    for tables in np.split(log_p, range(batch, len(log_p), batch)):
-        tried = (tables[:, tight].swapaxes(0, 1) @ solvers).swapaxes(0, 1)
-        heights = family.height(np.repeat(tables, len(tight), 0), tried.reshape(-1, x.shape[1]))
-        best = np.argsort(-heights.reshape(len(tables), -1))[:, :_N_BORROWED]
-        starts.append(np.take_along_axis(tried, best[..., None], axis=1))
-    return np.concatenate(starts)
+    solvers, masses = np.linalg.pinv(full[tight]), np.empty((len(tight), len(log_p)))
+    for at, cells in enumerate(tight):
+        fitted = log_p[:, cells] @ (full @ solvers[at]).T
+        masses[at] = np.exp(fitted + (log_p - fitted).min(axis=1, keepdims=True)).sum(axis=1)
+    best = np.argsort(-masses, axis=0)[:_N_BORROWED].T
+    starts = np.empty((*best.shape, full.shape[1]))
+    for at, cells in enumerate(tight):
+        table, place = np.nonzero(best == at)
+        starts[table, place] = log_p[table][:, cells] @ solvers[at].T
+    return starts[..., 1:]

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import orth
 
 _WORK_LIMIT = 50_000_000  # Vertices times entries of A: about a second.
+_ENTRIES_AT_ONCE = 100_000
 _TINY = 1e-9
 
 
@@ -32,6 +33,31 @@ def best_vertices(design: np.ndarray, log_p: np.ndarray, n_best: int) -> np.ndar
     return np.linalg.lstsq(full, log_masses.T)[0][1:].T
 
 
+def climb_vertices(full: np.ndarray, log_p: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """Move each table's x, a vertex, to its best neighbour until none is better.
+
+    Unlike a local search, this crosses an edge that dips before it rises. `full` is the design
+    with a first column of ones, whose coefficient x leaves out.
+    """
+    x, size, batch = x.copy(), full.shape[1], 1 + _ENTRIES_AT_ONCE // full.size
+    for active in np.split(np.arange(len(x)), range(batch, len(x), batch)):
+        while len(active):
+            slack = log_p[active] - x[active] @ full[:, 1:].T
+            slack -= slack.min(axis=1, keepdims=True)
+            tight = full[np.argsort(slack)[:, :size]]
+            # With the ridge, cells that fix no vertex still give directions, and any will do.
+            directions = np.linalg.solve(tight.mT @ tight + 1e-12 * np.eye(size), tight.mT).mT
+            weights = directions @ full.T
+            nearness = np.min(weights * (weights < -_TINY) / (slack[:, None] + 1e-300), axis=2)
+            lengths = np.divide(-1, nearness, out=np.zeros_like(nearness), where=nearness < 0)
+            log_masses = log_p[active] - slack
+            masses = np.exp(log_masses[:, None] - lengths[..., None] * weights).sum(axis=2)
+            rows = np.flatnonzero(masses.max(axis=1) > np.exp(log_masses).sum(axis=1) + 1e-6)
+            active, best = active[rows], masses[rows].argmax(axis=1)
+            x[active] -= lengths[rows, best, None] * directions[rows, best, 1:]
+    return x
+
+
 def _walk(matrix: np.ndarray, bounds: np.ndarray, n_best: int) -> np.ndarray | None:
     """Breadth first over vertices, each named by its tight cells. Returns the best log masses."""
     n_cells, size = matrix.shape
@@ -42,15 +68,13 @@ def _walk(matrix: np.ndarray, bounds: np.ndarray, n_best: int) -> np.ndarray | N
         n_seen += len(frontier)
         if n_seen * matrix.size > _WORK_LIMIT:
             return None
-        # weights[v, j] writes every cell in terms of tight cell j; loosening j lowers it.
-        weights = np.linalg.inv(matrix[frontier]).mT @ matrix.T
-        log_masses = (bounds[frontier][:, None] @ weights)[:, 0]
+        batch = 1 + _ENTRIES_AT_ONCE // matrix.size
+        parts = np.split(frontier, range(batch, len(frontier), batch))
+        visited = (_visit(matrix, bounds, part) for part in parts)
+        log_masses, entering = map(np.concatenate, zip(*visited, strict=True))
         best = np.vstack([best, log_masses])
         best = best[np.argsort(-np.exp(best).sum(axis=1))[:n_best]]
-        weights *= weights < -_TINY
-        weights /= np.maximum(bounds - log_masses, 1e-300)[:, None]
-        entering = weights.argmin(axis=2)
-        vertex, leaving = np.nonzero(np.take_along_axis(weights, entering[..., None], 2)[..., 0])
+        vertex, leaving = np.nonzero(entering >= 0)
         entering = entering[vertex, leaving]
         names = codes[frontier].sum(axis=1)
         neighbours = names[vertex] - codes[frontier[vertex, leaving]] + codes[entering]
@@ -59,6 +83,23 @@ def _walk(matrix: np.ndarray, bounds: np.ndarray, n_best: int) -> np.ndarray | N
         before, frontier = names, frontier[vertex[new]]
         frontier[np.arange(len(new)), leaving[new]] = entering[new]
     return best
+
+
+def _visit(
+    matrix: np.ndarray, bounds: np.ndarray, vertices: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each vertex's log masses, and the cell that becomes tight as each tight one is loosened.
+
+    That is -1 if none does.
+    """
+    # weights[v, j] writes every cell in terms of tight cell j; loosening j lowers it.
+    weights = np.linalg.inv(matrix[vertices]).mT @ matrix.T
+    log_masses = (bounds[vertices][:, None] @ weights)[:, 0]
+    weights *= weights < -_TINY
+    weights /= np.maximum(bounds - log_masses, 1e-300)[:, None]
+    entering = weights.argmin(axis=2)
+    is_stopped = np.take_along_axis(weights, entering[..., None], 2)[..., 0] != 0
+    return log_masses, np.where(is_stopped, entering, -1)
 
 
 def _first_vertex(matrix: np.ndarray, bounds: np.ndarray) -> list[int]:
