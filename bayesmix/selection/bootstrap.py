@@ -28,7 +28,7 @@ from .relative import expected_ratio_shift, signed_root
 _DOUBT = 0.005  # The chance, at each look, of settling a p-value on the wrong side of α.
 _FAR_OUT = 8.0
 _ANSWERS_IN_MEMORY = 30_000_000
-_ANSWER_BUDGET = 1_200_000_000
+_ANSWER_BUDGET, _CELL_BUDGET = 1_200_000_000, 1_024_000
 _MAX_FAILED_SHARE = 0.1
 
 
@@ -207,7 +207,8 @@ def _schedule(tally: Tally, alpha: float) -> tuple[int, int, int]:
     scale = max(1.0, 0.05 / alpha)
     if is_listable(tally):
         batch = max(1, min(500, _ANSWERS_IN_MEMORY // (20 * tally.space.n_cells)))
-        return round(120 * scale), batch, round(4000 * scale)
+        limit = np.clip(_CELL_BUDGET // tally.space.n_cells, 4000, 16_000)
+        return round(120 * scale), batch, round(limit * scale)
     answers = round(tally.n_people) * len(tally.space.variables)
     limit = int(np.clip(_ANSWER_BUDGET // answers, 200, 2000) * scale)
     return round(40 * scale), int(np.clip(_ANSWERS_IN_MEMORY // answers, 1, 200)), limit
