@@ -44,9 +44,11 @@ def _in_threads[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]
 
 @cache
 def _n_cores() -> int:
-    import joblib  # Slow to import, and not needed to read a file.
+    import joblib  # Both are slow to import, and not needed to read a file.
+    import numba
 
-    return joblib.cpu_count()
+    # joblib lowers numba's limit in the workers of a study.
+    return min(joblib.cpu_count(), numba.config.NUMBA_NUM_THREADS)
 
 
 def one_blas_thread() -> AbstractContextManager:

@@ -198,6 +198,13 @@ def test_a_failed_run_is_tried_again_and_then_withheld(monkeypatch):
     assert "unreliable" in result.summary()
 
 
+def test_the_joint_posterior_finds_the_true_end():
+    answers = lsm_c(5).simulate(1200, random_seed=0)
+    result = bm.compare(answers, method="joint", categories="scores", random_seed=0)
+    lam = result.intervals().loc["lam"]
+    assert lam["reliable"] and 0 < lam["lower"] < 1 < lam["upper"]
+
+
 def test_coxs_correction_matches_the_exact_expectation():
     answers = lsm_c(11).simulate(400, random_seed=0)
     null, rival = (bm.fit(answers, model).point for model in (bm.LSM(), bm.Rasch()))

@@ -17,7 +17,7 @@ from .graph import GRADIENT, LOG_LIKELIHOOD, VALUE
 
 _RUNNING, _CONVERGED, _FAILED = 0, 1, 2
 _LONGEST_MOVE = 2.0
-_TYPICAL_STEPS, _QUICK_EVALUATION = 10, 1e-4
+_QUICK_EVALUATION = 1e-4
 
 
 @dataclass(frozen=True)
@@ -41,19 +41,16 @@ def maximise(
 
     `covariance` is a guess at the inverse of the negative Hessian, for all or for each.
     """
-    covariances = np.broadcast_to(covariance, (len(starts), *covariance.shape[-2:]))
+    seconds = _shareable_seconds(objectives[0], starts[0])
 
-    def solve(rows: slice) -> tuple:
-        own = objectives[rows]
+    def evaluate(x: np.ndarray, which: np.ndarray) -> np.ndarray:
+        def some(rows: slice) -> tuple:
+            pairs = zip(x[rows], map(objectives.__getitem__, which[rows].tolist()), strict=True)
+            return (np.array([function(row, *data)[0] for row, (function, data) in pairs]),)
 
-        def evaluate(x: np.ndarray, which: np.ndarray) -> np.ndarray:
-            pairs = zip(x, map(own.__getitem__, which.tolist()), strict=True)
-            return np.array([function(row, *data)[0] for row, (function, data) in pairs])
+        return by_slices(some, len(x), seconds * len(x))[0]
 
-        return tuple(vars(climb(evaluate, starts[rows], covariances[rows], tolerance)).values())
-
-    seconds = _TYPICAL_STEPS * len(starts) * _shareable_seconds(objectives[0], starts[0])
-    return Optima(*by_slices(solve, len(starts), seconds))
+    return climb(evaluate, starts, covariance, tolerance)
 
 
 def _shareable_seconds(objective: Objective, x: np.ndarray) -> float:
@@ -99,7 +96,7 @@ def laplace_covariance(objective: Objective, x: np.ndarray, min_precision: float
     return (axes / np.maximum(np.abs(precisions), min_precision)) @ axes.T
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def _advance(
     running: np.ndarray,
     found: np.ndarray,

@@ -43,15 +43,20 @@ def sample(
     """
     if len(parts[0]) < 2 or draws < 10:
         raise ValueError("Checking convergence takes at least 2 chains of 10 draws.")
+    target_accept = efforts[0].target_accept
     for attempt, effort in enumerate(efforts):
+        effort = replace(effort, target_accept=target_accept)
         stage(task, "(a longer run, as the last did not converge)" if attempt else "")
         turns = rng.permuted(np.tile(np.arange(draws) % len(parts), (len(parts[0]), 1)), axis=1)
         pairs = zip(parts, np.bincount(turns[0]), strict=True)
         runs = [_attempt(chains, int(length), effort, rng) for chains, length in pairs]
         parts = [run.restarts for run in runs]
         divergences, iterations = sum(run.divergences for run in runs), turns.size * effort.thin
-        if divergences > MAX_DIVERGENT_SHARE * iterations and attempt < len(efforts) - 1:
-            continue
+        excess = divergences / (MAX_DIVERGENT_SHARE * iterations)
+        if excess > 0.5 and attempt < len(efforts) - 1:  # Small steps are slow, and cure only this.
+            target_accept = efforts[attempt + 1].target_accept
+            if excess > 1:
+                continue
         x = _interleaved([run.x for run in runs], turns)
         stats = {name: _interleaved([r.stats[name] for r in runs], turns) for name in runs[0].stats}
         flat = derive(x.reshape(-1, x.shape[2]))

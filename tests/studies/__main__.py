@@ -4,6 +4,8 @@ import argparse
 import importlib
 from pathlib import Path
 
+import bayesmix as bm
+
 from .settings import Settings
 
 STUDIES = ("verdicts", "seeds", "long_tests", "pi_star", "calibration", "dif")
@@ -16,6 +18,6 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--scale", type=float, default=1.0, help="share of the data sets to run")
     args = parser.parse_args()
-    settings = Settings(args.folder, args.jobs, args.seed, args.scale)
+    settings = Settings(args.folder / bm.__version__, args.jobs, args.seed, args.scale)
     for name in args.names or STUDIES:
         importlib.import_module(f"tests.studies.{name}").run(settings)
