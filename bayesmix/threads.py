@@ -25,7 +25,7 @@ def by_slices(
 
     `function` must release the GIL for most of the `seconds` that all the rows would take.
     """
-    n_parts = min(n_rows, _n_cores())
+    n_parts = min(n_rows, n_cores())
     if seconds < _MIN_SECONDS or n_parts < 2:
         return function(slice(0, n_rows))
     slices = [slice(n_rows * at // n_parts, n_rows * (at + 1) // n_parts) for at in range(n_parts)]
@@ -35,7 +35,7 @@ def by_slices(
 def _in_threads[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     if len(items) < 2:
         return list(map(function, items))
-    pool = ThreadPoolExecutor(_n_cores())
+    pool = ThreadPoolExecutor(n_cores())
     try:
         return list(pool.map(function, items))
     finally:
@@ -43,7 +43,7 @@ def _in_threads[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]
 
 
 @cache
-def _n_cores() -> int:
+def n_cores() -> int:
     import joblib  # Both are slow to import, and not needed to read a file.
     import numba
 

@@ -8,7 +8,11 @@ from scipy.special import gammaln, logsumexp
 from scipy.stats import poisson
 
 import bayesmix as bm
+from bayesmix.data.tally import as_tally
+from bayesmix.misfit import similar
+from bayesmix.misfit.estimate import Problem
 from bayesmix.misfit.posterior import draw_rates, sample_index
+from bayesmix.misfit.vertices import climb_vertices
 from bayesmix.models.contaminated_counts import contaminated_counts
 
 from . import oracles
@@ -122,6 +126,23 @@ def test_draws_with_an_optimum_for_each_choice_in_each_level_find_the_best():
     products = pairs.prod(axis=-1)
     removed = ((products - products[::-1]) / pairs.max(axis=-1)).max(axis=0)
     np.testing.assert_allclose(values["pi_star"].ravel(), removed.sum(axis=1), atol=1e-5)
+
+
+def test_crossing_to_another_vertex_never_loses_ground(monkeypatch):
+    def checked(full, log_p, x):
+        climbed = climb_vertices(full, log_p, x)
+        gains.extend(family.height(log_p, climbed) - family.height(log_p, x))
+        return climbed
+
+    # Cells far from a strong diagonal are all but empty, which makes vertices nearly singular.
+    rng, gains = np.random.default_rng(0), []
+    shares = np.exp(-0.5 * np.subtract.outer(range(8), range(8)) ** 2).ravel()
+    counts = rng.multinomial(2000, shares / shares.sum()).reshape(8, 8) + 3 * np.eye(8, k=-6)
+    problem = Problem(bm.UniformAssociation(), as_tally(bm.read_table(counts)))
+    family = problem.family
+    monkeypatch.setattr(similar, "climb_vertices", checked)
+    sample_index(problem, draws=99, chains=4, rng=rng)
+    assert min(gains) >= 0
 
 
 def test_draws_of_an_item_model_are_solved_as_well_as_the_estimate():

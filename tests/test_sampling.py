@@ -12,9 +12,10 @@ import bayesmix as bm
 from bayesmix import threads
 from bayesmix.inference import diagnostics, optimise, sampling
 from bayesmix.inference.callback import Whitened
-from bayesmix.inference.jumps import find_regions, jump
+from bayesmix.inference.jumps import jump
 from bayesmix.inference.modes import chains_at_modes
 from bayesmix.inference.nuts import Effort
+from bayesmix.inference.regions import find_regions
 
 SIZE = 6
 CENTRES, SPREADS = np.array([-8.0, 8.0]), np.array([0.3, 1.0])
@@ -47,10 +48,10 @@ def chain_at(mode, narrow_share):
     return Whitened(objective(narrow_share), centre, SPREADS[mode] ** 2 * np.eye(SIZE))
 
 
-def run(parts, effort, draws=1000):
+def run(parts, effort, draws=1000, seed=0):
     options = {"derive": lambda x: {"x": x}, "judged": ["x"], "task": ""}
     return sampling.sample(
-        parts, draws=draws, efforts=[effort], rng=np.random.default_rng(0), **options
+        parts, draws=draws, efforts=[effort], rng=np.random.default_rng(seed), **options
     )
 
 
@@ -66,6 +67,37 @@ def test_modes_get_their_true_shares_whatever_the_chains_start_in(narrow_share):
     np.testing.assert_allclose(found.sample_stats["lp"].ravel(), heights)
 
 
+def creeping(correlation):
+    """In place of NUTS, exact chains in the wide mode whose first coordinate moves slowly."""
+
+    def run_nuts(chains, draws, effort, rng):
+        x = rng.normal(size=(len(chains), draws, SIZE))
+        for at in range(1, draws):
+            x[:, at, 0] = correlation * x[:, at - 1, 0] + np.sqrt(1 - correlation**2) * x[:, at, 0]
+        run_nuts.lp = -np.sum(x**2, axis=2) / 2
+        x[..., 0] += CENTRES[1]
+        return x, {"lp": run_nuts.lp.copy(), "diverging": np.zeros(x.shape[:2], bool)}
+
+    return run_nuts
+
+
+@pytest.mark.parametrize("correlation", [0.999, 0.9999])
+def test_jumps_do_not_pass_off_chains_that_only_creep(correlation, monkeypatch):
+    monkeypatch.setattr(sampling, "run_nuts", creeping(correlation))
+    for seed in range(10):
+        assert not run([[chain_at(1, 0.0)] * 4], Effort(1, 4, 0.8), 300, seed).diagnostics.reliable
+
+
+def test_jumps_do_not_narrow_the_posterior(monkeypatch):
+    monkeypatch.setattr(sampling, "run_nuts", creeping(0.7))
+    rises = []
+    for seed in range(40):
+        lp = run([[chain_at(1, 0.0)] * 4], Effort(1, 1, 0.8), 240, seed).sample_stats["lp"]
+        assert np.mean(lp != sampling.run_nuts.lp) > 0.3
+        rises.append(np.mean(lp - sampling.run_nuts.lp))
+    assert abs(np.mean(rises)) < 3 * np.std(rises) / np.sqrt(len(rises))
+
+
 def test_chains_that_cannot_meet_are_called_unreliable():
     chains = [chain_at(mode, 0.5) for mode in (0, 0, 1, 1)]
     assert "R-hat" in run([chains], Effort(200, 1, 0.8, regions=1)).diagnostics.problem
@@ -75,7 +107,7 @@ def test_chains_that_cannot_meet_are_called_unreliable():
 def test_a_jump_leaves_exact_draws_exact_however_wrong_the_regions(seed):
     rng = np.random.default_rng(seed)
     target = Whitened(objective(0.3), np.zeros(SIZE), np.eye(SIZE))
-    walks = rng.normal(size=(4, 200, SIZE)).cumsum(axis=1) / 15
+    walks = rng.normal(0.2, 0.6, size=(4, 200, SIZE))
     walks[..., 0] += 8 * np.array([[-1], [1], [1], [1]])
     mode = (rng.random(4000) > 0.3).astype(int)
     x = rng.normal(size=(4000, SIZE)) * SPREADS[mode, None]
@@ -123,7 +155,7 @@ def test_the_number_of_cores_changes_no_result(monkeypatch):
     answers = bm.simulate(bm.Rasch(), 300, params=params, missing=0.05, random_seed=0)
 
     def analyse(n_cores):
-        monkeypatch.setattr(threads, "_n_cores", lambda: n_cores)
+        monkeypatch.setattr(threads, "n_cores", lambda: n_cores)
         result = bm.compare(answers, posterior=False, random_seed=0)
         return result.tests, result.lam
 

@@ -30,6 +30,7 @@ def log_density(dim, z, gradient, value, slots):
     for i in range(size):
         for j in range(i + 1):
             x[i] += root[i, j] * z[j]
+    value[0] = -np.inf  # If the density raises, numba returns as if all were well.
     found = density(x, {arrays})[0]
     value[0] = check = found[0]
     for i in range(size):

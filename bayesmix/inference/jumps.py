@@ -1,60 +1,20 @@
-"""Moves between the parts of a posterior that NUTS seldom crosses: its modes, or a ridge's ends.
+"""A move between the regions of a posterior: the Warp-U step of Ding et al. (2024).
 
-The draws are grouped into regions. A draw keeps its place within a region, relative to the region's
-mean and spread, and a Gibbs step chooses anew which region that is. The step leaves the posterior
-as it is, however roughly the regions are drawn. It is the Warp-U move of Ding et al. (2024).
+A draw keeps its place within a region, relative to the region's mean and spread, and a Gibbs step
+chooses anew which region that is. This leaves the posterior as it is, however rough the regions,
+provided that they were not fitted to the draws being moved.
 """
 
-import warnings
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numba import njit
-from scipy.cluster.vq import kmeans2
-from scipy.linalg import eigh
 
 from ..threads import by_slices
 from .callback import Whitened
+from .regions import Regions
 
-_SLOW = 0.45  # The correlation of one iteration with the next.
-_N_DIRECTIONS = 3
-_DRAWS_PER_PARAMETER = 10
 _TAILS = 8.0  # Degrees of freedom of the t distributions that mark out the regions.
-
-
-class Regions(NamedTuple):
-    """The place u of region k is the point `means[k] + roots[k] @ u`."""
-
-    means: np.ndarray
-    roots: np.ndarray
-    inverse_roots: np.ndarray
-    log_volumes: np.ndarray
-    log_shares: np.ndarray
-
-
-def find_regions(chains: np.ndarray, at_most: int, rng: np.random.Generator) -> Regions | None:
-    """From draws (chain, draw, parameter); None if they mix well, or are too few to tell."""
-    size = chains.shape[2]
-    points = chains.reshape(-1, size)
-    n_regions = min(at_most, len(points) // (_DRAWS_PER_PARAMETER * size))
-    if n_regions < 2 or (slow := _slow_coordinates(chains)) is None:
-        return None
-    with warnings.catch_warnings(action="ignore"):  # An empty group is left out below.
-        labels = kmeans2(slow, n_regions, 6, minit="++", rng=rng)[1]
-    groups = [points[labels == k] for k in np.flatnonzero(np.bincount(labels) > 1)]
-    sizes = np.array([len(group) for group in groups])[:, None, None]
-    scatters = sizes * np.array([np.atleast_2d(np.cov(group.T)) for group in groups])
-    # A small region borrows its shape from the others.
-    pooled = scatters.sum(axis=0) / len(points)
-    variances, axes = np.linalg.eigh((scatters + 2 * size * pooled) / (sizes + 2 * size))
-    spreads = np.sqrt(np.maximum(variances, 1e-12))[:, None]
-    return Regions(
-        np.array([group.mean(axis=0) for group in groups]),
-        axes * spreads @ axes.mT,
-        axes / spreads @ axes.mT,
-        np.log(spreads).sum(axis=(1, 2)),
-        np.log(sizes.ravel()),
-    )
 
 
 def jump(
@@ -130,14 +90,3 @@ def _locate(regions: Regions, point: np.ndarray, places: np.ndarray, claims: np.
         total += np.exp(claims[k] - top)
     for k in range(len(claims)):
         claims[k] -= top + np.log(total)
-
-
-def _slow_coordinates(chains: np.ndarray) -> np.ndarray | None:
-    """The draws along the directions in which they change most slowly, stretched by how slowly."""
-    centred = chains - chains.mean(axis=(0, 1))
-    points = centred.reshape(-1, chains.shape[2])
-    lagged = (centred[:, 1:].mT @ centred[:, :-1]).sum(axis=0)
-    scatter = points.T @ points + 1e-9 * np.eye(len(lagged))
-    correlations, directions = eigh((lagged + lagged.T) / 2, scatter)
-    slow = np.flatnonzero(correlations > _SLOW)[-_N_DIRECTIONS:]
-    return points @ directions[:, slow] / np.sqrt(1 - correlations[slow]) if len(slow) else None

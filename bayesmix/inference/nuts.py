@@ -1,5 +1,6 @@
 """Runs nutpie on a density that is already compiled."""
 
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import pyarrow
 from numba.types import int64, uint64, voidptr
 
 from ..models.component import Arrays
+from ..threads import n_cores
 from .callback import VECTOR, Whitened
 
 _STATS = {
@@ -45,17 +47,7 @@ def run_nuts(
 
     Each chain starts near its centre, and samples in its own coordinates, where tuning is short.
     """
-    # nutpie cannot give each of its chains a start of its own, so each chain has its own sampler.
-    samplers: list[Any] = []
-    try:
-        for chain in chains:
-            samplers.append(_launch(chain, draws, effort, int(rng.integers(2**31))))
-        traces = [sampler.wait().get_arrow_trace() for sampler in samplers]
-    except BaseException:  # After Ctrl-C, say, the other chains would run on.
-        for sampler in samplers:
-            with suppress(ValueError):  # It has ended already.
-                sampler.cancel()
-        raise
+    traces = _run_all(chains, draws, effort, rng)
     positions, stats = ([pyarrow.record_batch(t[part][0]) for t in traces] for part in (0, 1))
 
     def column(batches: list, name: str) -> np.ndarray:
@@ -66,6 +58,27 @@ def run_nuts(
     z = column(positions, "z").reshape(len(chains), draws, -1)
     x = np.array([chain.to_x(own) for chain, own in zip(chains, z, strict=True)])
     return x, {name: column(stats, key) for name, key in _STATS.items()}
+
+
+def _run_all(
+    chains: Sequence[Whitened], draws: int, effort: Effort, rng: np.random.Generator
+) -> list:
+    """nutpie cannot give each of its chains a start of its own, so each has its own sampler."""
+    waiting, running, traces = deque(enumerate(chains)), {}, {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < n_cores():
+                at, chain = waiting.popleft()
+                running[at] = _launch(chain, draws, effort, int(rng.integers(2**31)))
+            for at in list(running):
+                with suppress(TimeoutError):
+                    traces[at] = running[at].wait(timeout=0.001).get_arrow_trace()
+                    del running[at]
+    finally:  # After Ctrl-C, the chains would run on.
+        for sampler in running.values():
+            with suppress(ValueError):  # It has ended already.
+                sampler.cancel()
+    return [traces[at] for at in range(len(chains))]
 
 
 def _launch(target: Whitened, draws: int, effort: Effort, seed: int) -> Any:

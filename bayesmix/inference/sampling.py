@@ -9,8 +9,9 @@ from ..models.component import Arrays
 from ..progress import stage
 from .callback import Whitened
 from .diagnostics import MAX_DIVERGENT_SHARE, MIN_ESS_PER_CHAIN, Diagnostics, diagnose
-from .jumps import find_regions, jump
+from .jumps import jump
 from .nuts import Effort, run_nuts
+from .regions import find_regions
 
 _DESERTED = 0.01
 _PART_R_HAT, _PART_ESS_PER_CHAIN = 1.03, 35
@@ -83,15 +84,19 @@ def _attempt(
 ) -> _Attempt:
     every_x, every = run_nuts(chains, draws * effort.thin, effort, rng)
     kept = np.s_[:, effort.thin - 1 :: effort.thin]
-    x, stats = every_x[kept], {name: stat[kept] for name, stat in every.items()}
+    x, stats = every_x[kept].copy(), {name: stat[kept] for name, stat in every.items()}
     stats["diverging"] = every["diverging"].reshape(len(chains), draws, -1).any(axis=2)
-    stayed = np.ones(len(chains))
-    z = chains[0].to_z(every_x)
-    if regions := find_regions(z, effort.regions, rng):
-        before, rows = stats["lp"], z[kept].reshape(-1, x.shape[2])
-        moved, heights = jump(chains[0], regions, rows, before.ravel(), rng)
-        x, stats["lp"] = chains[0].to_x(moved).reshape(x.shape), heights.reshape(before.shape)
-        stayed = np.mean(stats["lp"] == before, axis=1)
+    z, before = chains[0].to_z(every_x), stats["lp"].copy()
+    # Regions fitted to the very draws that they move would narrow the posterior.
+    halves = np.s_[:, : draws // 2], np.s_[:, draws // 2 :]
+    cut = draws // 2 * effort.thin
+    for half, others in zip(halves, (z[:, cut:], z[:, :cut]), strict=True):
+        if regions := find_regions(others, effort.regions, rng):
+            rows = z[kept][half].reshape(-1, x.shape[2])
+            moved, heights = jump(chains[0], regions, rows, before[half].ravel(), rng)
+            x[half] = chains[0].to_x(moved).reshape(x[half].shape)
+            stats["lp"][half] = heights.reshape(len(chains), -1)
+    stayed = np.mean(stats["lp"] == before, axis=1)
     # A chain that its draws all but deserted was stuck in a negligible mode.
     ends = np.where(stayed[:, None] > _DESERTED, every_x[:, -1], x[:, -1])
     within = np.mean([np.atleast_2d(np.cov(own.T)) for own in every_x], axis=0)

@@ -142,7 +142,7 @@ def indices_of(
                 family, shares[unsolved], own[unsolved], shared, _TOLERANCE
             )
         pi, q = index_at(family, shares, best)
-        pis.append(pi)
+        pis.append(np.where(pi < _TOLERANCE / 20, 0.0, pi))  # What is left is the search's error.
         fitted.append(q)
     _respect_nesting(problems, pis, fitted)
     residuals = [residual_of(shares, pi, q) for pi, q in zip(pis, fitted, strict=True)]

@@ -39,22 +39,27 @@ def climb_vertices(full: np.ndarray, log_p: np.ndarray, x: np.ndarray) -> np.nda
     Unlike a local search, this crosses an edge that dips before it rises. `full` is the design
     with a first column of ones, whose coefficient x leaves out.
     """
+
+    def slack_of(rows: np.ndarray, x: np.ndarray) -> np.ndarray:
+        slack = log_p[rows] - x @ full[:, 1:].T
+        return slack - slack.min(axis=1, keepdims=True)
+
     x, size, batch = x.copy(), full.shape[1], 1 + _ENTRIES_AT_ONCE // full.size
     for active in np.split(np.arange(len(x)), range(batch, len(x), batch)):
         while len(active):
-            slack = log_p[active] - x[active] @ full[:, 1:].T
-            slack -= slack.min(axis=1, keepdims=True)
-            tight = full[np.argsort(slack)[:, :size]]
-            # With the ridge, cells that fix no vertex still give directions, and any will do.
+            slack, rows = slack_of(active, x[active]), np.arange(len(active))
+            tight, log_masses = full[np.argsort(slack)[:, :size]], log_p[active] - slack
+            # With the ridge, cells that fix no vertex still give directions.
             directions = np.linalg.solve(tight.mT @ tight + 1e-12 * np.eye(size), tight.mT).mT
             weights = directions @ full.T
             nearness = np.min(weights * (weights < -_TINY) / (slack[:, None] + 1e-300), axis=2)
-            lengths = np.divide(-1, nearness, out=np.zeros_like(nearness), where=nearness < 0)
-            log_masses = log_p[active] - slack
-            masses = np.exp(log_masses[:, None] - lengths[..., None] * weights).sum(axis=2)
-            rows = np.flatnonzero(masses.max(axis=1) > np.exp(log_masses).sum(axis=1) + 1e-6)
-            active, best = active[rows], masses[rows].argmax(axis=1)
-            x[active] -= lengths[rows, best, None] * directions[rows, best, 1:]
+            lengths = np.divide(-1, nearness, out=np.zeros_like(nearness), where=nearness < -1e-3)
+            best = np.exp(log_masses[:, None] - lengths[..., None] * weights).sum(axis=2).argmax(1)
+            trial = x[active] - lengths[rows, best, None] * directions[rows, best, 1:]
+            # Such directions can promise too much, so judge by what the move really gives.
+            gain = np.sum(np.exp(log_p[active] - slack_of(active, trial)) - np.exp(log_masses), 1)
+            active = active[gain > 1e-6]
+            x[active] = trial[gain > 1e-6]
     return x
 
 
