@@ -9,7 +9,9 @@ from scipy.stats import poisson
 
 import bayesmix as bm
 from bayesmix.data.tally import as_tally
-from bayesmix.misfit import similar
+from bayesmix.inference.optimise import maximise
+from bayesmix.misfit import posterior, similar
+from bayesmix.misfit.choose import choose_problem
 from bayesmix.misfit.estimate import Problem
 from bayesmix.misfit.posterior import draw_rates, sample_index
 from bayesmix.misfit.vertices import climb_vertices
@@ -160,3 +162,18 @@ def test_nested_models_keep_their_order_in_every_draw():
     assert list(result.table.index) == [models[at].name for at in (1, 2, 0)]
     assert (result.idata["posterior"]["pi_star"].diff("model") <= 0).all()
     assert list(result.table["p_below"].round()) == [0, 0, 1]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_chain_starts_in_the_highest_mode_however_narrow(seed, monkeypatch):
+    params = {"discrimination": 1.3, "difficulty": np.linspace(-2.5, -0.3, 7)}
+    answers = bm.simulate(bm.Rasch(), 2000, params=params, random_seed=seed)
+    point, rng = bm.fit(answers, bm.LSM(), random_seed=0).point, np.random.default_rng(seed)
+    problem = choose_problem(point.model, point.tally, None, rng).problem
+    monkeypatch.setattr(posterior, "sample", lambda parts, **options: parts)
+    for chains in posterior.sample_index(problem, draws=100, chains=4, rng=rng):
+        objective = density, data = chains[0].objective
+        starts = chains[0].centre + rng.normal(0, 0.3, (200, len(chains[0].centre)))
+        starts[:, -3:-1] = rng.uniform([-4, -7], [0, 1], (200, 2))
+        found = maximise([objective] * 200, starts, 0.01 * np.eye(starts.shape[1]), 1e-4).value
+        assert max(density(chain.centre, *data)[0][0] for chain in chains) > found.max() - 0.1

@@ -12,6 +12,7 @@ import bayesmix as bm
 from bayesmix import threads
 from bayesmix.inference import diagnostics, optimise, sampling
 from bayesmix.inference.callback import Whitened
+from bayesmix.inference.glides import glide
 from bayesmix.inference.jumps import jump
 from bayesmix.inference.modes import chains_at_modes
 from bayesmix.inference.nuts import Effort
@@ -103,8 +104,20 @@ def test_chains_that_cannot_meet_are_called_unreliable():
     assert "R-hat" in run([chains], Effort(200, 1, 0.8, regions=1)).diagnostics.problem
 
 
+def jump_once(target, regions, x, rng):
+    heights = np.array([two_modes(row, *target.objective[1])[0][0] for row in x])
+    return jump(target, regions, x, heights, rng)
+
+
+def glide_often(target, regions, x, rng):
+    for _ in range(5):
+        x, heights = glide(target, regions, x, 0.7, rng)
+    return x, heights
+
+
+@pytest.mark.parametrize("move", [jump_once, glide_often])
 @given(st.integers(0, 2**32 - 1))
-def test_a_jump_leaves_exact_draws_exact_however_wrong_the_regions(seed):
+def test_a_move_leaves_exact_draws_exact_however_wrong_the_regions(move, seed):
     rng = np.random.default_rng(seed)
     target = Whitened(objective(0.3), np.zeros(SIZE), np.eye(SIZE))
     walks = rng.normal(0.2, 0.6, size=(4, 200, SIZE))
@@ -112,8 +125,10 @@ def test_a_jump_leaves_exact_draws_exact_however_wrong_the_regions(seed):
     mode = (rng.random(4000) > 0.3).astype(int)
     x = rng.normal(size=(4000, SIZE)) * SPREADS[mode, None]
     x[:, 0] += CENTRES[mode]
-    heights = np.array([two_modes(row, *objective(0.3)[1])[0][0] for row in x])
-    moved = jump(target, find_regions(walks, 5, rng), x, heights, rng)[0]
+    moved, heights = move(target, find_regions(walks, 5, rng), x, rng)
+    assert heights[:50] == pytest.approx(
+        [two_modes(x, *objective(0.3)[1])[0][0] for x in moved[:50]]
+    )
     mode = (moved[:, 0] > 0).astype(int)
     assert np.mean((moved != x).any(axis=1)) > 0.02
     assert np.mean(mode == 0) == pytest.approx(0.3, abs=0.03)
@@ -121,7 +136,9 @@ def test_a_jump_leaves_exact_draws_exact_however_wrong_the_regions(seed):
     assert kstest(np.sum((moved / SPREADS[mode, None]) ** 2, 1), "chi2", [SIZE]).pvalue > 1e-4
 
 
-@pytest.mark.parametrize(("narrow_share", "sides"), [(0.3, [1, -1, 1, -1]), (1e-6, [1, 1, 1, 1])])
+@pytest.mark.parametrize(
+    ("narrow_share", "sides"), [(0.3, [1, -1, 1, -1]), (0.01, [1, -1, 1, 1]), (1e-6, [1, 1, 1, 1])]
+)
 def test_chains_are_shared_among_the_modes_that_hold_any_mass(narrow_share, sides):
     starts = np.outer([-7, -6, 5, 9], np.eye(SIZE)[0])
     chains = chains_at_modes(objective(narrow_share), starts, 0.1 * np.eye(SIZE), 4)

@@ -33,6 +33,14 @@ def draw_posteriors(
     chains: int,
     rng: np.random.Generator,
 ) -> Comparison:
+    # Tables come first, so that asking for more draws does not change what is measured.
+    choices, notes = {}, list(result.notes)
+    for name, fit in result.fits.items():
+        try:
+            choices[name] = choose_problem(fit.point.model, fit.point.tally, blocks, rng)
+        except DataError as error:
+            notes.append(f"There is no π* for {fit.label}. {error}")
+
     runs: dict[str, Run] = {}
     if evidence.lam is not None:
         lam = evidence.lam.draw(chains, draws, rng)
@@ -46,14 +54,9 @@ def draw_posteriors(
         runs["lam"] = sample_parameters(evidence.mixture, **options)  # type: ignore[arg-type]
         lam, checks = runs["lam"].values["lam"], {}
 
-    indices, notes = {}, list(result.notes)
-    for name, fit in result.fits.items():
-        try:
-            choice = choose_problem(fit.point.model, fit.point.tally, blocks, rng)
-        except DataError as error:
-            notes.append(f"There is no π* for {fit.label}. {error}")
-            continue
-        indices[name] = PiStar.of(choice, fit.data)
+    indices = {}
+    for name, choice in choices.items():
+        indices[name] = PiStar.of(choice, result.fits[name].data)
         runs[f"pi_star[{name}]"] = sample_index(choice.problem, draws=draws, chains=chains, rng=rng)
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             indices[name].keep(runs[f"pi_star[{name}]"])  # The summary reports any failure.

@@ -45,7 +45,7 @@ def _move_in_place(
     places, claims = np.empty((n_regions, size)), np.empty(n_regions)
     place, image, gradient, height = np.empty(size), np.empty(size), np.empty(size), np.empty(1)
     for row in range(len(z)):
-        _locate(regions, z[row], places, claims)
+        locate(regions, z[row], places, claims)
         home = 0
         for k in range(n_regions):
             if claims[k] + noise[row, 0, k] > claims[home] + noise[row, 0, home]:
@@ -64,7 +64,7 @@ def _move_in_place(
                 continue
             score = height[0] + regions.log_volumes[k] + noise[row, 1, k]
             if score > best:  # A claim is never above 0, so the rest need none.
-                _locate(regions, image, places, claims)
+                locate(regions, image, places, claims)
                 if score + claims[k] > best:
                     best, heights[row] = score + claims[k], height[0]
                     for i in range(size):
@@ -72,7 +72,7 @@ def _move_in_place(
 
 
 @njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
-def _locate(regions: Regions, point: np.ndarray, places: np.ndarray, claims: np.ndarray) -> None:
+def locate(regions: Regions, point: np.ndarray, places: np.ndarray, claims: np.ndarray) -> None:
     """Fill in the point's place in each region, and the log chance that it counts as in it."""
     top, total = -np.inf, 0.0
     for k in range(len(claims)):

@@ -30,7 +30,7 @@ _STATS = {
 class Effort:
     """The settings of one attempt. Each kept draw is the last of `thin` iterations.
 
-    It then jumps among at most so many `regions`.
+    It then jumps among at most so many `regions`, and glides and jumps again for some `rounds`.
     """
 
     tune: int
@@ -38,6 +38,7 @@ class Effort:
     target_accept: float
     max_depth: int = 10
     regions: int = 8
+    rounds: int = 0
 
 
 def run_nuts(

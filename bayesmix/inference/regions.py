@@ -7,10 +7,10 @@ import numpy as np
 from scipy.cluster.vq import kmeans2
 from scipy.linalg import eigh
 
-_SLOW = 0.45  # The correlation of one iteration with the next.
+_SLOW = 0.35  # The correlation of one iteration with the next.
 _N_DIRECTIONS = 3
 _DRAWS_PER_PARAMETER = 10
-_CROSSINGS_OF_ALL, _CROSSINGS_OF_REGIONS = 30, 400
+_CROSSINGS_OF_ALL, _CROSSINGS_PER_REGION = 30, 50
 
 
 class Regions(NamedTuple):
@@ -32,7 +32,7 @@ def find_regions(chains: np.ndarray, at_most: int, rng: np.random.Generator) -> 
         return None
     with warnings.catch_warnings(action="ignore"):  # An empty group is left out below.
         centres, labels = kmeans2(slow, n_regions, 6, minit="++", rng=rng)
-    if _only_creep(slow.reshape(len(chains), -1, slow.shape[1]), slow - centres[labels]):
+    if _only_creep(slow.reshape(len(chains), -1, slow.shape[1]), slow - centres[labels], n_regions):
         return None
     groups = [points[labels == k] for k in np.flatnonzero(np.bincount(labels) > 1)]
     sizes = np.array([len(group) for group in groups])[:, None, None]
@@ -50,7 +50,7 @@ def find_regions(chains: np.ndarray, at_most: int, rng: np.random.Generator) -> 
     )
 
 
-def _only_creep(chains: np.ndarray, within_regions: np.ndarray) -> bool:
+def _only_creep(chains: np.ndarray, within_regions: np.ndarray, n_regions: int) -> bool:
     """Whether, in some direction, the chains have often crossed neither the whole nor its regions.
 
     They have then yet to find the posterior's edges, and shuffling them among the patches that they
@@ -59,7 +59,8 @@ def _only_creep(chains: np.ndarray, within_regions: np.ndarray) -> bool:
     # Over a variance, this is the effective sample size of a random walk with these steps.
     travel = np.sum(np.diff(chains, axis=1) ** 2, axis=(0, 1)) / 4
     crossed_all = travel > _CROSSINGS_OF_ALL * chains.var(axis=(0, 1))
-    return not np.all(crossed_all | (travel > _CROSSINGS_OF_REGIONS * within_regions.var(axis=0)))
+    crossed_regions = travel > _CROSSINGS_PER_REGION * n_regions * within_regions.var(axis=0)
+    return not np.all(crossed_all | crossed_regions)
 
 
 def _slow_coordinates(chains: np.ndarray) -> np.ndarray | None:

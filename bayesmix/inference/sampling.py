@@ -9,6 +9,7 @@ from ..models.component import Arrays
 from ..progress import stage
 from .callback import Whitened
 from .diagnostics import MAX_DIVERGENT_SHARE, MIN_ESS_PER_CHAIN, Diagnostics, diagnose
+from .glides import glide
 from .jumps import jump
 from .nuts import Effort, run_nuts
 from .regions import find_regions
@@ -86,19 +87,22 @@ def _attempt(
     kept = np.s_[:, effort.thin - 1 :: effort.thin]
     x, stats = every_x[kept].copy(), {name: stat[kept] for name, stat in every.items()}
     stats["diverging"] = every["diverging"].reshape(len(chains), draws, -1).any(axis=2)
-    z, before = chains[0].to_z(every_x), stats["lp"].copy()
+    z, stayed = chains[0].to_z(every_x), np.ones(x.shape[:2], bool)
     # Regions fitted to the very draws that they move would narrow the posterior.
     halves = np.s_[:, : draws // 2], np.s_[:, draws // 2 :]
     cut = draws // 2 * effort.thin
     for half, others in zip(halves, (z[:, cut:], z[:, :cut]), strict=True):
         if regions := find_regions(others, effort.regions, rng):
             rows = z[kept][half].reshape(-1, x.shape[2])
-            moved, heights = jump(chains[0], regions, rows, before[half].ravel(), rng)
+            moved, heights = jump(chains[0], regions, rows, stats["lp"][half].ravel(), rng)
+            stayed[half] = heights.reshape(len(chains), -1) == stats["lp"][half]
+            for _ in range(effort.rounds):
+                glided = glide(chains[0], regions, moved, np.median(stats["step_size"]), rng)
+                moved, heights = jump(chains[0], regions, *glided, rng)
             x[half] = chains[0].to_x(moved).reshape(x[half].shape)
             stats["lp"][half] = heights.reshape(len(chains), -1)
-    stayed = np.mean(stats["lp"] == before, axis=1)
     # A chain that its draws all but deserted was stuck in a negligible mode.
-    ends = np.where(stayed[:, None] > _DESERTED, every_x[:, -1], x[:, -1])
+    ends = np.where(stayed.mean(axis=1, keepdims=True) > _DESERTED, every_x[:, -1], x[:, -1])
     within = np.mean([np.atleast_2d(np.cov(own.T)) for own in every_x], axis=0)
     restarts = [
         Whitened(chain.objective, end, within + 1e-4 * chain.root @ chain.root.T)

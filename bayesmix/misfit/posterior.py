@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import gammaincc, gammainccinv, logit
 
-from ..inference.engine import shared_graph
+from ..inference.callback import Whitened
+from ..inference.engine import Objective, shared_graph
 from ..inference.modes import chains_at_modes
 from ..inference.nuts import Effort
+from ..inference.optimise import maximise
 from ..inference.point import plain_covariance
 from ..inference.sampling import Run, sample
 from ..models.component import Arrays
@@ -18,12 +21,18 @@ from .search import index_at, residual_of
 from .similar import solve_similar
 
 _N_MODE_STARTS = 3
+_FEW_CELLS = 1.5
 _TOLERANCE = 2e-5
 # No one prior keeps its coverage both where a model is true and where it is slightly wrong. So
 # half the draws come from one that is slow to see misfit, and half from one that is quick to.
 # Each is (a multiple of the anchor's strength, the shape of the weight's prior).
 _STANCES = [(4.0, 0.5), (0.07, 1.5)]
-EFFORTS = [Effort(150, 4, 0.87, 6), Effort(200, 8, 0.94, 6), Effort(400, 24, 0.97, 7)]
+EFFORTS = [
+    Effort(150, 4, 0.87, 6),
+    Effort(200, 6, 0.94, 6, regions=4, rounds=10),
+    Effort(400, 24, 0.97, 7, regions=6, rounds=30),
+    Effort(600, 48, 0.99, 7, regions=6, rounds=30),
+]
 
 
 def sample_index(
@@ -74,10 +83,8 @@ def sample_index(
         pis[:, 0] = np.minimum(pis[:, 0], weight)  # Rounding aside, this is so already.
         return {"pi_star": pis, "pi_weight": weight, "residual": residuals, "shares": shares}
 
-    guess = np.eye(size + 3)
-    guess[:size, :size] = plain_covariance(table, size)
     return sample(
-        [chains_at_modes(objective, starts, guess, chains) for objective in objectives],
+        [_chains(problem, objective, starts, chains) for objective in objectives],
         draws=draws,
         efforts=EFFORTS,
         derive=derive,
@@ -91,7 +98,18 @@ def _starts(problem: Problem, shares: np.ndarray, optima: np.ndarray) -> np.ndar
     """Modes tend to lie at the ordinary fit or an optimum of π*, with residuals few or many."""
     weights = logit(np.clip(index_at(problem.family, shares[None], optima)[0], 1e-3, 0.99))
     pairs = zip([problem.centre, *optima], [-2, *weights], strict=True)
-    return np.array([[*x, weight, share, 0] for x, weight in pairs for share in (-3, 1)])
+    few = logit(_FEW_CELLS / len(shares))
+    return np.array([[*x, weight, share, 0] for x, weight in pairs for share in (few, 1)])
+
+
+def _chains(
+    problem: Problem, objective: Objective, starts: np.ndarray, n_chains: int
+) -> list[Whitened]:
+    guess = plain_covariance(problem.table, problem.engine.size)
+    # Unless the residual's weight and share are held at first, a climb slides past narrow modes.
+    held = block_diag(guess, 0, 0, 1)
+    settled = maximise([objective] * len(starts), starts, held, 1e-2).x
+    return chains_at_modes(objective, settled, block_diag(guess, np.eye(3)), n_chains)
 
 
 def _stances(problem: Problem) -> list[Stance]:
