@@ -38,8 +38,8 @@ def draw_posteriors(
     for name, fit in result.fits.items():
         try:
             choices[name] = choose_problem(fit.point.model, fit.point.tally, blocks, rng)
-        except DataError as error:
-            notes.append(f"There is no π* for {fit.label}. {error}")
+        except DataError as refusal:
+            notes.append(f"There is no π* for {fit.label}. {refusal}")
 
     runs: dict[str, Run] = {}
     if evidence.lam is not None:

@@ -65,7 +65,8 @@ def _run_all(
     chains: Sequence[Whitened], draws: int, effort: Effort, rng: np.random.Generator
 ) -> list:
     """nutpie cannot give each of its chains a start of its own, so each has its own sampler."""
-    waiting, running, traces = deque(enumerate(chains)), {}, {}
+    waiting, traces = deque(enumerate(chains)), {}
+    running: dict[int, Any] = {}
     try:
         while waiting or running:
             while waiting and len(running) < n_cores():

@@ -90,15 +90,15 @@ def _attempt(
     z, stayed = chains[0].to_z(every_x), np.ones(x.shape[:2], bool)
     # Regions fitted to the very draws that they move would narrow the posterior.
     halves = np.s_[:, : draws // 2], np.s_[:, draws // 2 :]
-    cut = draws // 2 * effort.thin
+    cut, step = draws // 2 * effort.thin, np.median(stats["step_size"])
     for half, others in zip(halves, (z[:, cut:], z[:, :cut]), strict=True):
         if regions := find_regions(others, effort.regions, rng):
             rows = z[kept][half].reshape(-1, x.shape[2])
             moved, heights = jump(chains[0], regions, rows, stats["lp"][half].ravel(), rng)
             stayed[half] = heights.reshape(len(chains), -1) == stats["lp"][half]
             for _ in range(effort.rounds):
-                glided = glide(chains[0], regions, moved, np.median(stats["step_size"]), rng)
-                moved, heights = jump(chains[0], regions, *glided, rng)
+                moved, heights = glide(chains[0], regions, moved, step, rng)
+                moved, heights = jump(chains[0], regions, moved, heights, rng)
             x[half] = chains[0].to_x(moved).reshape(x[half].shape)
             stats["lp"][half] = heights.reshape(len(chains), -1)
     # A chain that its draws all but deserted was stuck in a negligible mode.
