@@ -18,7 +18,11 @@ from .point import PointFit, fit_from
 from .sampling import Run, sample
 
 SAMPLE_DIMS = ("chain", "draw")
-_EFFORTS = [Effort(150, 1, 0.8, regions=4), Effort(300, 4, 0.9), Effort(600, 12, 0.97)]
+_EFFORTS = [
+    Effort(150, 1, 0.8, regions=4),
+    Effort(500, 4, 0.9, rounds=4),
+    Effort(1500, 12, 0.97, rounds=20),
+]
 
 
 def sample_parameters(

@@ -22,7 +22,7 @@ def tasks(n_people, n_items, folder):
     params = {"discrimination": 1.1, "difficulty": np.linspace(-1.3, 1.6, n_items)}
     simulate = partial(bm.simulate, bm.Rasch(), n_people, params=params, random_seed=3)
     data, gappy, groups = simulate(), simulate(missing=0.1), np.arange(n_people) % 2
-    short = data.select(data.items[::4])
+    short, five = (data.select(data.items[::step]) for step in (4, n_items // 5))
     rng, side = np.random.default_rng(0), n_items // 2
     counts = rng.multinomial(n_people, rng.dirichlet(np.full(side**2, 8))).reshape(side, -1)
     table, values = bm.read_table(counts), rng.poisson(n_items / 4, n_people)
@@ -84,7 +84,7 @@ def tasks(n_people, n_items, folder):
         "Verdict, joint, short test": verdict(short, method="joint"),
         "Verdict, alternating, short test": verdict(short, method="alternating"),
         "Whole analysis": analysis(bm.compare, data),
-        "Whole analysis, joint, short test": analysis(bm.compare, short, method="joint"),
+        "Whole analysis, joint, five items": analysis(bm.compare, five, method="joint"),
         "π\\* of a table": analysis(bm.pi_star, table, bm.Independence()),
         "π\\*: lower limit": using(index, bm.PiStar.lower_limit),
         "π\\*: jackknife": using(index, bm.PiStar.jackknife),

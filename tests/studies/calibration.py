@@ -53,7 +53,7 @@ class Ranks:
 def run(settings):
     table = []
     for model, world in ((bm.Rasch(), rasch_world), (bm.LSM(), lsm_world)):
-        rows = settings.run(f"calibration {model.name}", Ranks(model, world), [N_PEOPLE], 200)
+        rows = settings.run(f"calibration {model.name}", Ranks(model, world), [N_PEOPLE], 1000)
         ranks = rows.filter(like="rank ").dropna().astype(int)
         bins = (np.bincount(ranks[name] * N_BINS // N_RANKS, minlength=N_BINS) for name in ranks)
         smallest = min(chisquare(counts).pvalue for counts in bins)
