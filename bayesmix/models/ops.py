@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
+from pytensor.compile.ops import ViewOp
 from pytensor.gradient import DisconnectedType, disconnected_type
 from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
@@ -145,6 +146,7 @@ register_compiled(GridLogProb, _log_prob)
 register_compiled(GridLogLikelihood, _log_likelihood)
 
 
+@_vectorize_node.register(ViewOp)  # Behind `pm.Deterministic`; PyTensor would loop in Python.
 @_vectorize_node.register(AbilityNodes)
 @_vectorize_node.register(GridLogProb)
 def _already_batched(op: Op, node: Apply, *inputs: Tensor) -> list:

@@ -66,7 +66,8 @@ class Rasch(LogisticModel):
         """
         rows = tally.events.rows
         n_items = rows.shape[1]
-        if not tally.events.are_cells or len(rows) <= 8 * n_items:
+        # A batch holds replicates, whose few evaluations repay the work less often.
+        if not tally.events.are_cells or len(rows) <= (8 if tally.counts.ndim > 1 else 3) * n_items:
             return tally
         counts = np.atleast_2d(tally.counts)
         scores = rows.sum(axis=1, dtype=np.int16)
