@@ -49,7 +49,7 @@ def measure(function):
     seconds = time.perf_counter() - began
     text = f"{seconds:.{2 if seconds < 100 else 3}g} s, {(max(sizes) - sizes[0]) / 2**20:.0f} MB"
     # A p-value near α takes many times the replicates, which would pass for growth.
-    if isinstance(result, bm.Comparison) and result.settings["method"] == "bootstrap":
+    if function.func is bm.compare and result.settings["method"] == "bootstrap":
         text += f", {result.tests['replicates'].groupby('model').max().sum():,.0f} refits"
     return text
 
