@@ -77,7 +77,8 @@ def creeping(correlation):
             x[:, at, 0] = correlation * x[:, at - 1, 0] + np.sqrt(1 - correlation**2) * x[:, at, 0]
         run_nuts.lp = -np.sum(x**2, axis=2) / 2
         x[..., 0] += CENTRES[1]
-        return x, {"lp": run_nuts.lp.copy(), "diverging": np.zeros(x.shape[:2], bool)}
+        steps = np.full(x.shape[:2], 0.5)
+        return x, {"lp": run_nuts.lp.copy(), "diverging": steps == 0, "step_size": steps}
 
     return run_nuts
 
