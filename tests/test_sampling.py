@@ -83,11 +83,12 @@ def creeping(correlation):
     return run_nuts
 
 
+@pytest.mark.parametrize("effort", [Effort(1, 4, 0.8), Effort(1, 1, 0.8, regions=4)])
 @pytest.mark.parametrize("correlation", [0.999, 0.9999])
-def test_jumps_do_not_pass_off_chains_that_only_creep(correlation, monkeypatch):
+def test_jumps_do_not_pass_off_chains_that_only_creep(correlation, effort, monkeypatch):
     monkeypatch.setattr(sampling, "run_nuts", creeping(correlation))
     for seed in range(10):
-        assert not run([[chain_at(1, 0.0)] * 4], Effort(1, 4, 0.8), 300, seed).diagnostics.reliable
+        assert not run([[chain_at(1, 0.0)] * 4], effort, 300, seed).diagnostics.reliable
 
 
 def test_jumps_do_not_narrow_the_posterior(monkeypatch):
