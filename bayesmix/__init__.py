@@ -2,7 +2,11 @@
 
 import lazy_loader
 
-__version__ = "0.2.0"
+from .caches import find_room
+
+__version__ = "0.3.0"
+
+find_room()
 
 # PyMC takes seconds to import, so each public name loads on first use; see __init__.pyi.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,3 +11,10 @@ class DataError(BayesmixError, ValueError):
 
 class ConvergenceError(BayesmixError, RuntimeError):
     """No start reached an optimum, so there is no result to show."""
+
+
+def was_interrupted(error: BaseException | None) -> bool:
+    """Compiled code and imports wrap Ctrl-C in errors of their own."""
+    if error is None or isinstance(error, KeyboardInterrupt):
+        return error is not None
+    return was_interrupted(error.__cause__ or error.__context__)

@@ -1,16 +1,20 @@
 """Control of threads: ours, for compiled code on several cores, and linear algebra's."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from .errors import was_interrupted
+
 # Starting threads takes a fraction of a millisecond, which less work than this would not repay.
 _MIN_SECONDS = 0.002
 _MIN_ANSWERS = 50_000
+_TURN = threading.RLock()
 
 
 def for_each_sample[T, R](function: Callable[[T], R], samples: Sequence[T], size: int) -> list[R]:
@@ -51,9 +55,22 @@ def n_cores() -> int:
     return min(joblib.cpu_count(), numba.config.NUMBA_NUM_THREADS)
 
 
-def one_blas_thread() -> AbstractContextManager:
-    """Our matrices are small, so threads cost time, and their number sways the last digits."""
-    return _thread_pools().limit(limits=1)
+@contextmanager
+def exclusively() -> Iterator[None]:
+    """Take turns with a user's other threads, and set what the process shares as we need it.
+
+    PyTensor's settings, its compiled functions and matplotlib's style serve one thread at a time.
+    Our matrices are small, so BLAS threads cost time, and their number sways the last digits.
+    """
+    import pytensor
+
+    with _TURN, _thread_pools().limit(limits=1), pytensor.config.change_flags(floatX="float64"):
+        try:
+            yield
+        except Exception as error:
+            if was_interrupted(error):
+                raise KeyboardInterrupt from None
+            raise
 
 
 @cache

@@ -85,8 +85,9 @@ def test_joint_and_alternating_reach_the_same_likelihood(lsat7):
         alternating.mixture.log_likelihood, abs=1e-2
     )
     assert joint.lam == pytest.approx(alternating.lam, abs=1e-2)
-    assert list(joint.tests["df"]) == [12, 7, 25, 20, 13]
-    assert "is identified" in joint.notes[0]
+    assert list(joint.tests["df"]) == [10, 5, 25, 20, 15]
+    assert "rank 16 for 18" in joint.notes[0] and joint.mixture.n_parameters == 16
+    assert "is identified" not in str(joint) and "not identified" in str(joint).split("Why")[0]
 
 
 @pytest.mark.parametrize(
@@ -158,9 +159,27 @@ def test_vuong_and_bic_match_their_formulas(lsat7, result):
         oracles.grid_log_prob(*oracles.fitted_grid(f), rows) for f in result.fits.values()
     )
     ratio = second - first
-    assert result.vuong["z"] == pytest.approx(np.sqrt(1000) * ratio.mean() / ratio.std(), abs=1e-4)
+    assert 0 < ratio.sum() < 5 and result.vuong == {"z": 0, "p_value": 1}
     expected = [-2 * first.sum() + 6 * np.log(1000), -2 * second.sum() + 11 * np.log(1000)]
     np.testing.assert_allclose(result.parsimony["bic"], expected, atol=1e-3)
+
+
+def test_vuong_charges_the_larger_model_for_its_size():
+    answers = lsm_c(5).simulate(3000, random_seed=0)
+    result = verdict_only(answers, models=(bm.Rasch(priors="flat"), bm.LSM(priors="flat")))
+    first, second = (
+        oracles.grid_log_prob(*oracles.fitted_grid(f), answers.answers)
+        for f in result.fits.values()
+    )
+    expected = (np.sum(second - first) - 5) / np.sqrt(3000 * np.var(second - first) + 5)
+    assert result.vuong["z"] == pytest.approx(expected, abs=1e-4)
+
+
+def test_vuong_does_not_name_the_lsm_in_rasch_classes():
+    classes = (rasch_b(12).simulate(28, random_seed=seed) for seed in range(30))
+    results = [verdict_only(answers, method="two-stage") for answers in classes]
+    assert max(result.vuong["z"] for result in results) < 1.96
+    assert not any("Vuong" in result.summary() for result in results)
 
 
 def test_total_scores_as_categories_are_tested_by_bootstrap_and_give_no_pi_star():

@@ -1,4 +1,6 @@
+import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
 import bayesmix as bm
+from bayesmix.cli import main
 from bayesmix.misfit import dif as item_dif
 from bayesmix.misfit.dif import ItemTable, mantel_haenszel
 from bayesmix.misfit.matching import matched_scores, pool_levels
@@ -98,7 +101,7 @@ def test_a_failed_posterior_is_withheld(frame, monkeypatch):
     assert result.table.filter(regex="median|lower|upper").isna().all(axis=None)
     assert not result.table["reliable"].any() and not result.idata["posterior"].attrs["reliable"]
     assert "withheld" in result.notes[-1]
-    assert result.table["no_dif_estimate"].is_monotonic_decreasing
+    assert result.table["mh_chi2"].is_monotonic_decreasing
 
 
 def test_every_way_of_giving_the_group_agrees(frame, estimated, tmp_path):
@@ -163,3 +166,32 @@ def test_verbal_aggression(shared):
     table = bm.dif(shared / "items" / "verbal_aggression.csv", "gender", posterior=False).table
     assert len(table) == 24 and table["mh_chi2"].idxmax() == "S2WantShout"
     assert table["no_dif_estimate"].between(0, 73 / 316).all()
+
+
+def test_one_rule_gives_the_flags_the_order_and_the_headline(capsys):
+    file = Path(__file__).parent / "fixtures" / "dif_headline.csv"
+    fresh, saved = (
+        bm.dif(file, "group", posterior=False),
+        bm.load(file.with_name("format_1_dif.nc")),
+    )
+    for result in fresh, saved:
+        assert result.table["flagged"].tolist() == [True] + [False] * 11
+        assert result.table.index[0] == "q1" and result.table["mh_p"].is_monotonic_increasing
+        assert result.summary().split("\n\n")[0].endswith(": 'q1'.")
+    pd.testing.assert_frame_equal(saved.table, fresh.table)
+    assert main(["dif", str(file), "--group", "group", "--no-posterior", "--json"]) == 0
+    first = json.loads(capsys.readouterr().out)["items"][0]
+    assert (first["item"], first["flagged"]) == ("q1", True)
+
+
+def test_a_flag_needs_both_evidence_and_size():
+    columns = ["mh_p", "mh_chi2", "no_dif_estimate", "no_dif_lower", "uniform_lower"]
+    rows = {
+        "chance": [0.02, 5, 0.09, 0.02, 0],
+        "trifling": [1e-9, 37, 0.02, 0.001, 0],
+        "crossing": [0.9, 0, 0.08, 0.04, 0.03],
+        "unsampled": [1e-4, 15, 0.05, np.nan, np.nan],
+    }
+    table = item_dif.judged(pd.DataFrame.from_dict(rows, "index", columns=columns))
+    assert list(table.index) == ["unsampled", "crossing", "trifling", "chance"]
+    assert table["flagged"].tolist() == [True, True, False, False]

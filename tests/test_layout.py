@@ -18,7 +18,7 @@ LAYERS = [
     "inference",
     "models",
     "data",
-    "errors progress threads",
+    "errors limits progress threads caches",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 PACKAGE = Path(bayesmix.__file__).parent

@@ -66,7 +66,7 @@ def test_a_firm_prior_moves_the_estimate():
     [
         (lambda: bm.Rasch(priors={"slope": None}), "Choose from: discrimination"),
         (lambda: bm.Rasch(priors="weak"), "priors must be"),
-        (lambda: bm.LatentClass(1), "at least 2"),
+        (lambda: bm.LatentClass(1), "from 2 to 20"),
         (lambda: bm.GeometricMixture(bm.LSM(), bm.LSM()), "name="),
         (lambda: bm.simulate(bm.LSM(), 10, params={"p_master": [0.9] * 4}), "master_share"),
         (

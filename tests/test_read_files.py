@@ -98,7 +98,7 @@ def test_thousands_marks(write):
         ("id,a,b,c\ns1,A,B,C\ns2,A,C,C\n", "a.csv", "--no-header"),
         ("x1,1,,,\nx2,1,1,0,1\nx3,1,0,1,0\n", "a.csv", "no name"),
         ("1,2,3\n1,2,3\n2,2,3\n1,3,1\n", "a.csv", "--no-header"),
-        (",".join(f"q{i}" for i in range(600)) + "\n1,1\n", "a.csv", "limit is 500"),
+        (",".join(f"q{i}" for i in range(2100)) + "\n1,1\n", "a.csv", "limit is 2,000"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -99,7 +99,7 @@ def test_ids_and_text_columns_are_kept_and_named():
         ([[1, 0], [1]], "differ in length"),
         ([1, 0, 1], "two dimensions"),
         (np.empty((0, 3)), "no answers"),
-        (np.zeros((2, 501)), "limit is 500"),
+        (np.zeros((2, 2001)), "limit is 2,000"),
         (np.broadcast_to(np.int8(1), (10**7, 60)), "200,000,000"),
     ],
 )

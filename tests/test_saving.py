@@ -177,11 +177,12 @@ def test_a_write_that_fails_halfway_leaves_the_earlier_file(results, tmp_path, m
     path = results["study"].save(tmp_path / "result.nc")
     before = path.read_bytes()
 
-    def fill_the_disk(tree, target, **options):
-        Path(target).write_bytes(before[:100])
+    def fill_the_disk(target, content):
+        with target.open("wb") as file:
+            file.write(content[:100])
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", fill_the_disk)
+    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
     with pytest.raises(OSError, match="No space"):
         results["dif"].save(path)
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
@@ -199,12 +200,12 @@ def test_damage_anywhere_is_noticed(files, tmp_path):
 
 def test_newer_and_foreign_files_are_refused(results, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT", 2)
+        patch.setattr(storage, "FORMAT", 99)
         results["study"].save(tmp_path / "newer")
     results["comparison"].idata.to_netcdf(tmp_path / "arviz", engine="h5netcdf")
     (tmp_path / "text").write_text("a,b\n0,1\n")
     (tmp_path / "nothing").touch()
-    messages = {"newer": "format 2", "arviz": "not a saved", "text": "not a saved"}
+    messages = {"newer": "format 99", "arviz": "not a saved", "text": "not a saved"}
     for name, message in (messages | {"nothing": "is empty", "absent": "Cannot read"}).items():
         with pytest.raises(bm.DataError, match=message):
             bm.load(tmp_path / name)

@@ -50,8 +50,9 @@ def test_item_fit_and_pair_residuals_find_planted_faults():
     answers[:700, 7] = answers[:700, 6]
     fit = bm.fit(answers, bm.Rasch())
     assert fit.items()["fit_x2"].idxmax() == "item3"
-    assert fit.item_pairs()["z"].idxmax() == ("item7", "item8")
-    assert fit.item_pairs()["observed"].iloc[0] == pytest.approx(np.corrcoef(answers.T)[0, 1])
+    pairs = fit.item_pairs()
+    assert pairs.index[0] == ("item7", "item8") and pairs["z"].abs().is_monotonic_decreasing
+    assert pairs["observed"]["item1", "item2"] == pytest.approx(np.corrcoef(answers.T)[0, 1])
 
 
 def test_accuracy_and_cut_scores_match_the_true_classes():
@@ -109,3 +110,30 @@ def test_gaps_that_go_with_ability_are_reported():
     )
     assert "unrelated to ability" in by_chance and "speak against" not in by_chance
     assert "people with more gaps did worse" in by_ability
+
+
+@pytest.mark.parametrize(
+    ("model", "grid", "blank"),
+    [
+        (bm.Rasch(), oracles.rasch_grid(1.5, np.linspace(-1, 1, 4), 81), 0),
+        (bm.Rasch(), RASCH, 0.2),
+        (bm.LSM(), oracles.lsm_grid(0.5, np.full(4, 0.15), np.full(4, 0.9)), 0),
+        (bm.Independence(), (np.ones(1), np.linspace(0.2, 0.7, 5)[None]), 0),
+    ],
+)
+def test_the_z_of_a_pair_is_standard_normal_under_the_model(model, grid, blank):
+    samples = (oracles.blanked(oracles.simulate(*grid, 500, s), blank, s + 999) for s in range(120))
+    z = pd.concat(bm.fit(bm.read_responses(each), model).item_pairs()["z"] for each in samples)
+    assert z.std() == pytest.approx(1, abs=0.12) and abs(z.mean()) < 0.1
+
+
+def test_under_independence_the_z_of_a_pair_is_pearsons():
+    data = bm.read_responses(oracles.simulate(*RASCH, 300, 0))
+    pairs = bm.fit(data, bm.Independence()).item_pairs()
+    np.testing.assert_allclose(pairs["z"], np.sqrt(300) * pairs["observed"], rtol=2e-3)
+
+
+def test_the_dependent_pair_of_hiv_tests_comes_first(shared):
+    pairs = bm.fit(shared / "items" / "hiv.csv", bm.LSM()).item_pairs()
+    # Freeing the pair takes G² from 20 to 4, and the root of that fall is 4.
+    assert pairs.index[0] == ("test2", "test3") and pairs["z"].iloc[0] == pytest.approx(4, abs=0.5)

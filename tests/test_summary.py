@@ -56,7 +56,7 @@ def test_the_answer_comes_first_and_the_figures_follow(result):
     rasch = figures.loc["pi_star[rasch]"]
     assert f"Rasch model cannot describe about {rasch['median']:.1%}" in text
     assert f"{rasch.lower:.1%} to {rasch.upper:.1%} {rasch.estimate:.1%} best found" in text
-    for phrase in ["not a share of people", "do not break the tie", "Vuong", "result.loo()"]:
+    for phrase in ["not a share of people", "do not break the tie", "result.loo()"]:
         assert phrase in text
     assert "Set aside, because everyone got it right: 'easy'" in text
 
@@ -167,16 +167,14 @@ def test_dif_names_the_item_and_withholds_what_failed():
     answers = bm.datasets.load("lsat7").to_frame()
     answers = answers.loc[answers.index.repeat(answers.pop("count"))]
     found = bm.dif(answers, ["f", "m"] * 500, posterior=False, **QUIET)
-    assert "may be chance" in headline(found)
-    table = found.table.assign(no_dif_median=0.1, no_dif_lower=[0.05, 0, 0, 0, 0], no_dif_upper=0.2)
-    table["reliable"] = [True] * 4 + [False]
-    unconfirmed = replace(found, table=table.copy(), settings=found.settings | {"posterior": True})
-    assert headline(unconfirmed).startswith("No item clearly works differently")
-    table["mh_p"] = 0.001
+    assert headline(found).startswith("No item clearly works differently")
+    table = found.table.assign(no_dif_median=0.1, no_dif_lower=0.05, no_dif_upper=0.2)
+    table["reliable"], table["flagged"] = [True] * 4 + [False], [True] + [False] * 4
     table.loc[table.index[-1], ["no_dif_median", "no_dif_lower", "no_dif_upper"]] = np.nan
+    table.loc[table.index[-1], "problem"] = "R-hat is 1.300"
     text = said(replace(found, table=table, settings=found.settings | {"posterior": True}))
     assert text.startswith("1 of 5 items works differently")
-    assert f"{table.index[0]!r}. 1 could not be judged." in text
+    assert f"{table.index[0]!r}. 1 could not be fully judged." in text
     assert f"{table.index[-1]} withheld unreliable" in text
 
 
@@ -191,7 +189,7 @@ def test_a_bound_is_called_one():
 def test_a_nested_pair_of_table_models(eye_hair):
     models = bm.Independence(), bm.UniformAssociation()
     text = said(bm.compare(eye_hair, models=models, posterior=False, **QUIET))
-    assert "4 × 4 table of 592 people" in text and "Vuong's test does not apply" in text
+    assert "4 × 4 table of 592 people" in text and "Vuong" not in text
     assert "skill" not in text and "TwoPL" not in text
 
 

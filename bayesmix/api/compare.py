@@ -12,6 +12,7 @@ from ..data.categories import Categories, parse_blocks
 from ..data.tally import Tally, as_tally, labelled_cells
 from ..errors import DataError
 from ..inference.point import fit_point
+from ..limits import check_draws
 from ..models.component import Component
 from ..models.geometric import GeometricMixture
 from ..selection.methods import Evidence, challenge, gather_evidence, split_lam
@@ -80,6 +81,7 @@ def compare(
     if holdout is not None and method != "two-stage":
         raise ValueError(f'A holdout is for method="two-stage", not {method!r}.')
     check_options(models, alpha, ci_prob)
+    check_draws(draws, chains)
     priors = None if lam_prior is None else {"lam": lam_prior}
     data = read_to_compare(data, models)
     mixture = GeometricMixture(*(models or ()), priors=priors)
@@ -100,6 +102,11 @@ def compare(
             evidence.notes.append(
                 f"λ leaves out {evidence.lam.n_failed} splits, in whose round a refit failed."
             )
+        if not (evidence.lam or evidence.mixture):
+            evidence.notes.append(
+                "There is no λ and no π*. Both take the people who answered an item for a random "
+                "sample, and here that depends on their other answers."
+            )
         first, other = evidence.fits
         if first.tally is not tally:
             evidence.notes.append(
@@ -112,6 +119,7 @@ def compare(
             path=evidence.decision.path,
             tests=evidence.tests,
             borderline=evidence.is_borderline,
+            degenerate=evidence.degenerate,
             challenge=challenged,
             fits={fit.model.name: Fit.of(fit, data) for fit in (first, other)},
             mixture=Fit.of(evidence.mixture, data) if evidence.mixture else None,
@@ -142,8 +150,8 @@ def _lam_settings(evidence: Evidence) -> dict:
 def _lam_fields(evidence: Evidence) -> dict:
     lam = evidence.lam
     if lam is None:
-        assert evidence.mixture is not None
-        return {"lam": float(evidence.mixture.values["lam"]), "lam_curve": None}
+        estimate = float(evidence.mixture.values["lam"]) if evidence.mixture else np.nan
+        return {"lam": estimate, "lam_curve": None}
     columns = {"log_likelihood": lam.log_likelihood - lam.maximum, "posterior": lam.density}
     return {"lam": lam.estimate, "lam_curve": pd.DataFrame(columns, pd.Index(lam.lams, name="lam"))}
 

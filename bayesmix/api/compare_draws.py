@@ -10,7 +10,7 @@ from pymc.distributions.shape_utils import change_dist_size
 
 from ..data.tally import Blocks
 from ..errors import DataError
-from ..inference.diagnostics import diagnose
+from ..inference.diagnostics import Diagnostics, diagnose
 from ..inference.graph import NUMPY
 from ..inference.posterior import draws_dataset, sample_parameters
 from ..inference.sampling import Run
@@ -33,6 +33,9 @@ def draw_posteriors(
     chains: int,
     rng: np.random.Generator,
 ) -> Comparison:
+    if not (evidence.lam or evidence.mixture):
+        withheld = Diagnostics(np.nan, np.nan, np.nan, 0, "the gaps follow the answers")
+        return replace(result, diagnostics=diagnostics_table({"lam": withheld}))
     # Tables come first, so that asking for more draws does not change what is measured.
     choices, notes = {}, list(result.notes)
     for name, fit in result.fits.items():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..models.component import Component
+from ..models.geometric import GeometricMixture
 from .inputs import MIN_ITEMS_TO_COMPARE, Data, check_share, read_for
 
 
@@ -15,4 +16,4 @@ def check_options(models: Sequence[Component] | None, alpha: float, ci_prob: flo
 
 
 def read_to_compare(data: Any, models: Sequence[Component] | None) -> Data:
-    return read_for(data, models or (), MIN_ITEMS_TO_COMPARE)
+    return read_for(data, models or GeometricMixture().parts, MIN_ITEMS_TO_COMPARE)

@@ -32,12 +32,16 @@ class Comparison(Result):
         ``settled``.
     borderline
         Whether the verdict rests on a p-value too near α for simulation to settle.
+    degenerate
+        ``"unrelated"`` if the items show no common skill, and ``"all_or_none"`` if nearly everyone
+        has every answer right or every answer wrong. Both models have these as limits, so the
+        verdict then says nothing about a continuum. Otherwise None.
     challenge
         After a win for the LSM, the test of the 2PL against it; ``fits_as_well`` is true if a
         continuum with unequal slopes describes the data as well.
     lam
         The λ of highest held-out likelihood: 0 at the first model, 1 at the second. For the joint
-        and alternating methods, their own estimate.
+        and alternating methods, their own estimate. NaN on an adaptive test; the notes say why.
     lam_curve
         The held-out log-likelihood and the posterior density of λ.
     fits, pi_star
@@ -45,7 +49,8 @@ class Comparison(Result):
     mixture
         The fit of the mixture itself, for the joint and alternating methods.
     parsimony, vuong
-        AIC and BIC, and Vuong's ``z`` (positive for the second model) with its ``p_value``.
+        AIC and BIC, and Vuong's ``z`` (positive for the second model) with its ``p_value``,
+        corrected for the models' sizes and overlap.
     idata
         The posterior of ``lam``, ``pi_star[model]`` and ``pi_weight[model]``, if it was drawn.
     diagnostics
@@ -72,6 +77,7 @@ class Comparison(Result):
     pi_star: dict[str, PiStar] = field(default_factory=dict)
     idata: xr.DataTree | None = None
     diagnostics: pd.DataFrame | None = None
+    degenerate: str | None = None
 
     @property
     def set_aside(self) -> dict[str, str]:
@@ -83,12 +89,13 @@ class Comparison(Result):
 
         A posterior that failed its checks has NaN for its figures, and ``reliable`` false.
         """
-        if self.idata is None or self.diagnostics is None:
+        if self.diagnostics is None:
             raise ValueError("No posterior was drawn. Run compare again without posterior=False.")
         ci_prob = self.settings["ci_prob"] if ci_prob is None else ci_prob
         check_share("ci_prob", ci_prob)
         reliable = self.diagnostics["reliable"]
-        lam = interval(self.idata["posterior"].dataset["lam"].values, ci_prob, reliable["lam"])
+        draws = np.nan if self.idata is None else self.idata["posterior"].dataset["lam"].values
+        lam = interval(np.asarray(draws), ci_prob, reliable["lam"])
         rows = {"lam": {"estimate": self.lam, **lam, "is_bound": False}}
         for name, index in self.pi_star.items():
             limits = index.interval(ci_prob=ci_prob)
@@ -102,6 +109,8 @@ class Comparison(Result):
 
     def lam_model(self, *, prior: Any = None) -> pm.Model:
         """The PyMC model of λ given its held-out likelihood, under Normal(0.5, 1) or `prior`."""
+        if np.isnan(self.lam):
+            raise ValueError("There is no λ for these data. The result's notes say why.")
         if self.lam_curve is None:
             raise ValueError("This method has no held-out likelihood. Build result.mixture.model.")
         curve = self.lam_curve["log_likelihood"]

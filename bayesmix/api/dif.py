@@ -11,7 +11,8 @@ from ..data.messages import counted, listing
 from ..data.responses import MISSING, Responses, has_answer
 from ..errors import DataError
 from ..inference.posterior import draws_dataset
-from ..misfit.dif import QUANTITIES, ItemTable, mantel_haenszel
+from ..limits import check_draws
+from ..misfit.dif import QUANTITIES, RANKED_BY, ItemTable, judged, mantel_haenszel
 from ..misfit.matching import MIN_LEVELS, matched_scores, pool_levels
 from ..models.component import Arrays
 from ..progress import showing, stage
@@ -23,8 +24,8 @@ from .inputs import (
     MIN_PEOPLE,
     Seed,
     check_share,
+    one_scale,
     settle_seed,
-    usable_responses,
     working,
 )
 
@@ -84,6 +85,7 @@ def dif(
     ('boy', 5)
     """
     check_share("ci_prob", ci_prob)
+    check_draws(draws, chains)
     everyone, labels = read_with_group(data, group, items)
     counts = everyone.counts * has_answer(everyone.answers)
     codes, names = two_groups(labels, counts, reference)
@@ -94,7 +96,7 @@ def dif(
             f"{names[np.argmin(sizes)]!r} has {min(sizes)}. Add people, or compare other groups."
         )
     used = (codes != NO_GROUP) & (counts > 0)
-    responses, codes = usable_responses(everyone.take(used), MIN_ITEMS_TO_FIT), codes[used]
+    responses, codes = one_scale(everyone.take(used), MIN_ITEMS_TO_FIT), codes[used]
     scores, seed = matched_scores(responses.answers, responses.counts), settle_seed(random_seed)
     streams = np.random.default_rng(seed).spawn(responses.n_items)
 
@@ -112,12 +114,8 @@ def dif(
             "people of both groups, with right and wrong answers, at two or more scores."
         )
 
-    # A median can be high merely because little is known; the lower limit cannot.
-    ranked_by = "no_dif_lower" if posterior else "no_dif_estimate"
     table = pd.DataFrame([item.row for item in found.values()], list(found), _COLUMNS)
-    # An item whose posterior is withheld may be the worst, and must not sink out of sight.
-    worst_first = (-table[ranked_by].fillna(table["no_dif_estimate"])).sort_values(kind="stable")
-    table = table.loc[worst_first.index].rename_axis("item")
+    table = judged(table.rename_axis("item"))
     ranked = {name: found[name] for name in table.index if found[name].table}
     settings = {
         "group": str(labels.name),
@@ -125,7 +123,8 @@ def dif(
         "focal": names[1],
         "n_reference": sizes[0],
         "n_focal": sizes[1],
-        "ranked_by": ranked_by,
+        "ranked_by": RANKED_BY,
+        "opposed": list(responses.opposed),
         "posterior": bool(posterior),
         "ci_prob": ci_prob,
         "seed": seed,
@@ -228,6 +227,6 @@ def _notes(responses: Responses, n_ungrouped: int, table: pd.DataFrame) -> tuple
     if (failed := (table["problem"] != "") & ~unmeasured).any():
         notes.append(
             f"The posterior failed its checks for {listing(table.index[failed])}, so those figures "
-            "are withheld, and the estimate decides their place in the table. Try more draws."
+            "are withheld. Try more draws."
         )
     return tuple(notes)

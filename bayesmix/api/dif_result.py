@@ -16,8 +16,10 @@ class Dif(Result):
     Attributes
     ----------
     table
-        A row for each ``item``, the worst first: by the lower limit of ``no_dif`` or, without
-        one, by its estimate. Four quantities each have the columns
+        A row for each ``item``, the ``flagged`` ones first, and then by ``mh_chi2``. An item is
+        flagged if ``mh_p`` is under 0.05 over the number of items, or ``uniform_lower`` is over
+        0.005; and if ``no_dif_lower``, or without it the estimate, is over 0.005 too. Four
+        quantities each have the columns
         ``_estimate`` (from the observed shares, biased upward), ``_median``, ``_lower`` and
         ``_upper``:
 
@@ -43,8 +45,8 @@ class Dif(Result):
         coordinate ``reliable``. None if no posterior was asked for.
     settings
         ``group`` (the column's name), the groups ``reference`` and ``focal``, their sizes
-        ``n_reference`` and ``n_focal``, ``ranked_by`` (a column of `table`), ``posterior``,
-        ``ci_prob`` and ``seed``.
+        ``n_reference`` and ``n_focal``, ``ranked_by`` (a column of `table`), ``opposed`` (items
+        that run against the rest), ``posterior``, ``ci_prob`` and ``seed``.
     notes
         Who and what was left out, and why, in sentences.
     """

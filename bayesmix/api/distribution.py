@@ -76,7 +76,8 @@ def pi_star_distribution(
     priors = {name: value for name, value in parameters.items() if name not in fixed}
     people = _people_by_value(values, counts)
     distinct = people.index.to_numpy()
-    is_discrete = _check_family(distribution, fixed, priors, distinct)
+    with working(progressbar):
+        is_discrete = _check_family(distribution, fixed, priors, distinct)
     edges = _own_cuts(cuts, is_discrete) if cuts is not None else _cuts(people, is_discrete)
     labels = _labels(edges, is_discrete)
     binned = np.bincount(np.searchsorted(edges, distinct), people, len(labels))

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..data.tally import as_tally
 from ..inference.point import fit_point
+from ..limits import MAX_STARTS, check_count
 from ..models.component import Component
 from ..models.rasch import Rasch
 from .fit_result import Fit
@@ -26,7 +27,7 @@ def fit(
     ----------
     data
         Answers or a count table: anything that `read_responses` or `read_table` takes. Items that
-        everyone got right or wrong are set aside.
+        everyone got right or wrong are set aside, and for Rasch a few that run against the rest.
     model
         The model; Rasch by default.
     starts
@@ -42,8 +43,8 @@ def fit(
     >>> round(fit.log_likelihood, 3)
     -2660.297
     """
-    if starts is not None and starts < 1:
-        raise ValueError(f"starts must be at least 1, not {starts}.")
+    if starts is not None:
+        check_count("starts", starts, 1, MAX_STARTS)
     model = Rasch() if model is None else model
     data = read_for(data, [model])
     with working(progressbar):

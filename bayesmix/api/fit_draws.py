@@ -8,6 +8,7 @@ import pymc as pm
 import xarray as xr
 
 from ..data.categories import category_labels
+from ..data.limits import MAX_ANSWERS, check_people_limit
 from ..data.responses import Responses, has_answer
 from ..data.tally import distinct_rows
 from ..errors import ConvergenceError, DataError
@@ -22,6 +23,7 @@ from ..inference.posterior import (
     sample_parameters,
     with_draw_coords,
 )
+from ..limits import check_draws
 from ..selection.parsimony import person_loo
 from .inputs import Data
 
@@ -38,6 +40,8 @@ def posterior_tree(
     log_likelihood: bool | None,
     rng: np.random.Generator,
 ) -> xr.DataTree:
+    if log_likelihood:
+        check_draws(draws, chains, round(fit.tally.n_people / 10) + 1)
     run = sample_parameters(fit, draws=draws, chains=chains, rng=rng)
     flat = run.x.reshape(chains * draws, -1)
     groups = {
@@ -60,7 +64,8 @@ def posterior_tree(
 def observed_data(fit: PointFit, data: Data) -> xr.Dataset:
     """A row for each person or, for a table or for millions given as patterns, the counts."""
     tally = fit.tally
-    if not tally.space.of_items or tally.n_people > max(_MANY_PEOPLE, 100 * len(tally.events)):
+    most = min(max(_MANY_PEOPLE, 100 * len(tally.events)), MAX_ANSWERS / len(tally.space.variables))
+    if not tally.space.of_items or tally.n_people > most:
         counts = tally.whole_counts("A posterior")
         return xr.Dataset({"counts": ("cell", counts)}, {"cell": category_labels(tally.events)})
     order, people = people_of(fit, data)
@@ -81,10 +86,15 @@ def add_predictive(
     fit: PointFit, data: Data, idata: xr.DataTree, draws: int, rng: np.random.Generator
 ) -> xr.DataTree:
     x, of_items = _draws_of(fit, idata), fit.tally.space.of_items
-    if of_items and draws * fit.tally.item_totals[1].sum() > _MAX_PREDICTED_ANSWERS:
+    size = (
+        fit.tally.n_people * len(fit.tally.space.variables) if of_items else len(fit.tally.counts)
+    )
+    if min(draws, x[..., 0].size) * size > _MAX_PREDICTED_ANSWERS:
         raise DataError("So many predictive draws would need gigabytes. Lower draws=.")
     order, people = people_of(fit, data) if of_items else (np.empty(0), np.empty(0))
-    kept = np.unique(np.linspace(0, x.shape[1] - 1, max(1, draws // len(x))).astype(int))
+    kept = np.unique(
+        np.linspace(0, x.shape[1] - 1, np.clip(draws // len(x), 1, x.shape[1])).astype(int)
+    )
     predicted = predictive_group(fit, x[:, kept], order, rng).assign_coords(draw=kept)
     built = fit.model.with_proper_priors().build(fit.tally, weighted=True)
     from_prior = pm.draw(built.free_RVs, x[..., 0].size, random_seed=rng, mode=NUMPY)
@@ -121,6 +131,7 @@ def people_of(fit: PointFit, data: Data) -> tuple[np.ndarray, np.ndarray]:
     if not isinstance(data, Responses):
         order = fit.tally.person_rows()
         return order, np.arange(len(order))
+    check_people_limit(data.n_people, data.n_items)
     used = (data.counts > 0) & has_answer(data.answers)
     rows = fit.tally.events.rows
     group = distinct_rows(np.vstack([rows, data.answers[used]]))[1]

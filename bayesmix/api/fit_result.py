@@ -12,13 +12,15 @@ from ..data.table import Table
 from ..data.tally import as_tally
 from ..errors import DataError
 from ..inference import items, scores
-from ..inference.cautions import fit_cautions, gap_notes
+from ..inference.cautions import doubts, fit_cautions, gap_notes
 from ..inference.engine import Engine
-from ..inference.goodness import expected_counts, goodness_of_fit, n_parameters
-from ..inference.moments import PairMoments
+from ..inference.goodness import expected_counts, goodness_of_fit
+from ..inference.identification import n_parameters
+from ..inference.local_dependence import item_pairs
 from ..inference.point import PointFit, count_at_best
 from ..models.component import Component
 from ..models.geometric import Fixed
+from ..threads import exclusively
 from .fit_draws import add_predictive, loo_of, posterior_tree
 from .inputs import Data, Seed, check_share, same_items, working
 from .population import Population
@@ -58,7 +60,8 @@ class Fit(ModelResult):
 
     @classmethod
     def of(cls, point: PointFit, data: Data) -> "Fit":
-        model = point.model
+        model, rank = point.model, n_parameters(point.engine, point.tally, point.x)
+        first = doubts(point, rank)
         fit = cls(
             model,
             model.name,
@@ -66,16 +69,17 @@ class Fit(ModelResult):
             data,
             point.engine.labelled(point.values),
             point.log_likelihood,
-            n_parameters(point.engine, point.x),
+            rank,
             point.start_values,
-            tuple(fit_cautions(point)),
+            (*first, *fit_cautions(point)),
             point.x,
-            {"latent": model.latent, **_traits(model)},
+            {"latent": model.latent, "doubts": tuple(first), **_traits(model)},
         )
         vars(fit)["point"] = point
         return fit
 
     @cached_property
+    @exclusively()
     def point(self) -> PointFit:
         tally = as_tally(self.data)
         engine = Engine(self.require_model(), tally.space)
@@ -93,6 +97,11 @@ class Fit(ModelResult):
     def trait(self, name: str) -> str | None:
         """What the summary says of the model. A file may lack this, the model, or both."""
         return self.memo.get(name, self.model and _traits(self.model)[name])
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """The first of the `notes`: why, if at all, the estimates are not identified."""
+        return self.memo.get("doubts", ())
 
     @property
     def starts_at_best(self) -> int:
@@ -136,15 +145,19 @@ class Fit(ModelResult):
         """
         if data is None:
             return self.remember("persons", lambda: self.persons(self.data))
-        nodes = scores.Nodes.of(self._item_point)
-        responses = same_items(data, self.point.tally.space.variables, "The new data")
         with working(False):
+            nodes = scores.Nodes.of(self._item_point)
+            responses = same_items(data, self.point.tally.space.variables, "The new data")
             table = scores.person_table(nodes, responses.answers).set_axis(responses.ids)
         return table.assign(count=responses.counts) if (responses.counts != 1).any() else table
 
     def item_pairs(self) -> pd.DataFrame:
-        """Observed and expected correlation of each pair. A large ``z`` shows local dependence."""
-        return self.remember("item_pairs", lambda: PairMoments(self._item_point).residuals())
+        """Each pair's observed and expected correlation, and a test of its local dependence.
+
+        ``z`` is a score test, standard normal under the model, and the largest in size comes
+        first. ``p_value`` makes no allowance for the number of pairs.
+        """
+        return self.remember("item_pairs", lambda: item_pairs(self._item_point))
 
     def item_curves(self, *, ci_prob: float = 0.95) -> pd.DataFrame:
         """Each item's chance of success by ability or class, with a pointwise band."""
@@ -232,6 +245,7 @@ class Fit(ModelResult):
         with working(False):
             return loo_of(self.point, self.data, idata)
 
+    @exclusively()
     def as_component(self) -> Component:
         """The fit as a model with no free parameters, for `GeometricMixture`."""
         space = self.point.tally.space
@@ -250,7 +264,7 @@ class Fit(ModelResult):
 
 def _traits(model: Component) -> dict[str, str | None]:
     """The kind of priors and the challenger's name, kept since a file may not hold the model."""
-    own_or_default = "own" if model.own_priors or not model.prior_names else "default"
+    own_or_default = "own" if model.has_own_priors else "default"
     challenger = model.challenger()
     return {
         "priors": "flat" if model.is_flat else own_or_default,

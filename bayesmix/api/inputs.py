@@ -12,7 +12,8 @@ from ..data.responses import Responses
 from ..data.table import Table
 from ..errors import DataError
 from ..progress import showing
-from ..threads import one_blas_thread
+from ..threads import exclusively
+from .screening import screened
 
 if TYPE_CHECKING:
     from ..models.component import Component
@@ -25,7 +26,7 @@ MIN_ITEMS_TO_FIT, MIN_ITEMS_TO_COMPARE = 3, 4
 
 
 def read_for(data: Any, models: Sequence["Component"], min_items: int = MIN_ITEMS_TO_FIT) -> Data:
-    """Read `data` as these models expect it, and set aside items that tell nothing."""
+    """Read `data` as these models expect it, and set aside items that they cannot use."""
     for model in models:
         if isinstance(model, type) or not hasattr(model, "graph_key"):
             raise TypeError(f"Give a model such as bm.Rasch(), with its brackets, not {model!r}.")
@@ -33,7 +34,15 @@ def read_for(data: Any, models: Sequence["Component"], min_items: int = MIN_ITEM
     read = read_as(data, wants_table)
     if isinstance(read, Table):
         return without_empty_categories(read)
-    return usable_responses(read, 2 if wants_table else min_items)
+    if not any(model.latent or model.needs_one_direction for model in models):
+        return usable_responses(read, 2 if wants_table else min_items)
+    return one_scale(read, min_items, any(model.needs_one_direction for model in models))
+
+
+def one_scale(responses: Responses, min_items: int, set_aside: bool = True) -> Responses:
+    """As `usable_responses`, and with any items that run against the rest found too."""
+    found = screened(usable_responses(responses, min_items), set_aside=set_aside)
+    return usable_responses(found, min_items) if found.opposed else found
 
 
 def usable_responses(responses: Responses, min_items: int) -> Responses:
@@ -70,5 +79,5 @@ def settle_seed(random_seed: Seed) -> int:
 @contextmanager
 def working(progressbar: bool) -> Iterator[None]:
     """The setting in which every public function does its work."""
-    with showing(progressbar), one_blas_thread():
+    with showing(progressbar), exclusively():
         yield

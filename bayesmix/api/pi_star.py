@@ -10,6 +10,7 @@ import xarray as xr
 from ..data.categories import Categories, parse_blocks
 from ..data.tally import as_tally
 from ..inference.posterior import checked, draws_dataset
+from ..limits import check_draws
 from ..misfit.choose import choose_problem, with_model
 from ..misfit.posterior import sample_index
 from ..models.component import Component
@@ -82,6 +83,7 @@ def compare_pi_star(
         each π* is under it.
     """
     check_share("ci_prob", ci_prob)
+    check_draws(draws, chains)
     if tolerance is not None:
         check_share("tolerance", tolerance)
     names = [model.name for model in models]

@@ -60,6 +60,7 @@ class PiStar(ModelResult):
     table: Tally
     optima: np.ndarray
     memo: dict[str, Any] = field(default_factory=dict)
+    opposed: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, choice: Choice, data: Data) -> "PiStar":
@@ -83,6 +84,7 @@ class PiStar(ModelResult):
             residual=_by_cell(table, found.residual),
             parameters=engine.labelled(values),
             set_aside=getattr(data, "set_aside", {}),
+            opposed=getattr(data, "opposed", ()),
             table=table,
             optima=found.optima,
         )

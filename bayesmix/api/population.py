@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from ..data.limits import check_people_limit
 from ..data.responses import MISSING, Responses
 from ..data.tally import Space, as_table, as_tally
 from ..inference.engine import Engine
 from ..models.component import Component
+from ..threads import exclusively
 from .inputs import Data, Seed, check_share
 
 
@@ -48,7 +50,8 @@ class Population:
     def __post_init__(self) -> None:
         if self.missing:
             check_share("missing", self.missing)
-        self.x  # noqa: B018  Refuse bad parameters now, not inside a study.
+        with exclusively():
+            self.x  # noqa: B018  Refuse bad parameters now, not inside a study.
 
     @cached_property
     def space(self) -> Space:
@@ -80,10 +83,12 @@ class Population:
             raise ValueError(f"params needs a value in its allowed range for each of: {names}.")
         return x
 
+    @exclusively()
     def cell_shares(self) -> np.ndarray:
         """The probability of every pattern or cell, the last variable changing fastest."""
         return softmax(self.engine.log_prob(self.x, self.space.cells))
 
+    @exclusively()
     def simulate(self, n_people: int, *, random_seed: Seed = None) -> Data:
         """Answers with a row for each person, or a count table."""
         if n_people < 1 or n_people != int(n_people):
@@ -91,6 +96,7 @@ class Population:
         rng, n_people = np.random.default_rng(random_seed), int(n_people)
         if not self.space.of_items:
             return as_table(self.space, rng.multinomial(n_people, self.cell_shares()))
+        check_people_limit(n_people, len(self.space.variables))
         answers = self.engine.draw(self.x, n_people, rng)
         if self.missing:
             answers[rng.random(answers.shape, dtype=np.float32) < self.missing] = MISSING

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..errors import DataError
+from ..threads import exclusively
 from .inputs import working
 
 if TYPE_CHECKING:
@@ -28,12 +29,14 @@ class Result:
 
         return summarise(self)
 
+    @exclusively()
     def plot(self, kind: str | None = None, **options: Any) -> "Figure":
         """A one-page overview or, given `kind`, one of its plots. Returns the matplotlib figure."""
         from ..report.plots import plot_result
 
         return plot_result(self, kind, **options)
 
+    @exclusively()
     def to_html(self, path: str | os.PathLike[str]) -> Path:
         """Write one self-contained page, with the tables, plots, diagnostics and methods."""
         from ..report.page import write_page

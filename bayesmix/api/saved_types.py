@@ -12,6 +12,7 @@ from ..data.responses import Responses
 from ..data.table import Table
 from ..data.tally import Events, Space, Tally
 from ..errors import DataError
+from ..misfit.dif import RANKED_BY, judged
 from ..models import loglinear
 from ..models.component import Component
 from ..models.geometric import Fixed, GeometricMixture
@@ -29,7 +30,7 @@ RECORDS: dict[str, tuple[type, str]] = {
     "comparison": (
         Comparison,
         "verdict path tests borderline challenge lam lam_curve fits mixture parsimony vuong notes "
-        "settings pi_star idata diagnostics",
+        "settings pi_star idata diagnostics degenerate",
     ),
     "fit": (
         Fit,
@@ -38,12 +39,12 @@ RECORDS: dict[str, tuple[type, str]] = {
     "pi_star": (
         PiStar,
         "model name label estimate is_proved is_bound df categories people observed fitted "
-        "residual parameters set_aside table optima memo",
+        "residual parameters set_aside table optima memo opposed",
     ),
     "pi_star_comparison": (PiStarComparison, "table indices idata settings"),
     "study": (Study, "replicates settings"),
     "dif": (Dif, "table levels idata settings notes"),
-    "responses": (Responses, "answers items counts ids groups set_aside notes"),
+    "responses": (Responses, "answers items counts ids groups set_aside notes kept opposed"),
     "table": (Table, "counts structural_zeros notes"),
     "tally": (Tally, "events counts"),
     "events": (Events, "space rows blocks"),
@@ -78,7 +79,13 @@ def describe(value: Any) -> tuple[str, dict[str, Any]] | None:
 def builders(models: Sequence[Component]) -> dict[str, Callable[..., Any]]:
     """What builds each saved type from its fields, given the user's own models."""
     known = {kind: cls for kind, (cls, _) in (RECORDS | MODELS).items()}
-    return {**known, "mixture": _mixture, "own_model": partial(_own_model, models)}
+    return {**known, "dif": _dif, "mixture": _mixture, "own_model": partial(_own_model, models)}
+
+
+def _dif(table: Any, settings: dict[str, Any], **fields: Any) -> Dif:
+    if "flagged" not in table:  # Format 1 left the flags to the headline.
+        table, settings = judged(table), settings | {"ranked_by": RANKED_BY, "opposed": []}
+    return Dif(table=table, settings=settings, **fields)
 
 
 def _mixture(first: Any, second: Any, **options: Any) -> Component | None:

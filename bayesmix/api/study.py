@@ -1,21 +1,23 @@
 """Simulation studies: how often is the analysis right, and how many people does it need?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import joblib
 import numpy as np
 import pandas as pd
-import pytensor
-from pytensor.graph.traversal import ancestors
 
+from ..data.limits import check_people_limit
+from ..limits import MAX_DATA_SETS, check_count
 from ..models.component import Component
 from ..models.geometric import GeometricMixture
+from ..progress import showing
+from ..report.atomic import writable
 from ..selection.methods import METHODS
 from ..selection.replicates import run_replicates
 from .compare_inputs import check_options
-from .inputs import MIN_PEOPLE, Seed, settle_seed, working
+from .inputs import MIN_PEOPLE, Seed, settle_seed
 from .population import as_population
 from .study_replicate import Replicate
 from .study_result import Study
@@ -81,10 +83,13 @@ def study(
         raise ValueError(f'intervals must be among "lam" and "pi_star", not {intervals!r}.')
     if not sizes or sizes[0] < MIN_PEOPLE or replicates < 1:
         raise ValueError(f"A study needs at least one replicate of at least {MIN_PEOPLE} people.")
+    check_count("replicates", replicates, 1, MAX_DATA_SETS // len(sizes))
     if checkpoint and random_seed is None:
         raise ValueError("Give random_seed with checkpoint, so that the study can be resumed.")
     check_options(models, alpha, ci_prob)
     population, seed = as_population(truth, missing), settle_seed(random_seed)
+    if population.space.of_items:
+        check_people_limit(sizes[-1], len(population.space.variables))
     mixture = GeometricMixture(*(models or ()))
     analyse = Replicate(population, mixture, methods, alpha, wanted, ci_prob)
     wider = [
@@ -92,7 +97,8 @@ def study(
     ]
     design = repr(population.model), population.x.round(9).tolist(), population.missing
     options = repr(mixture.parts), methods, wanted, alpha, ci_prob
-    with working(progressbar):
+    priors = [part.prior_key for part in mixture.parts if part.own_priors]
+    with showing(progressbar):  # Workers may be threads of this process, so hold no lock.
         rows = run_replicates(
             analyse,
             sizes,
@@ -100,8 +106,8 @@ def study(
             seed,
             n_jobs=n_jobs,
             client=client,
-            checkpoint=checkpoint,
-            fingerprint=joblib.hash(repr((design, options, *_prior_recipes(mixture)))),
+            checkpoint=checkpoint and writable(Path(checkpoint)),
+            fingerprint=joblib.hash(repr((design, options, *priors))),
         )
     settings = {
         "truth": population.model.name,
@@ -114,16 +120,6 @@ def study(
         "seed": seed,
     }
     return Study(_with_methods(rows, methods), settings)
-
-
-def _prior_recipes(model: Component) -> Iterator[str]:
-    """The operations and numbers in each own prior, whose repr gives only its family."""
-    for prior in model.own_priors.values():
-        yield str(pytensor.dprint(prior, file="str"))
-        # That print cuts arrays short.
-        yield repr([np.asarray(v.data).tolist() for v in ancestors([prior]) if hasattr(v, "data")])
-    for part in getattr(model, "parts", ()):
-        yield from _prior_recipes(part)
 
 
 def _with_methods(rows: pd.DataFrame, methods: tuple[str, ...]) -> pd.DataFrame:

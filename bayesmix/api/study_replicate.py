@@ -51,7 +51,7 @@ class Replicate:
         tails = (1 - self.ci_prob) / 2, 0.5, (1 + self.ci_prob) / 2
         if "lam" in self.intervals and method in ("bootstrap", "two-stage"):
             lam = evidence.lam or split_lam(evidence, self.mixture, rng)
-            row |= _interval("lam", lam.quantile(tails))
+            row |= _interval("lam", lam.quantile(tails)) if lam else {}
         if "pi_star" in self.intervals:
             for model in self.mixture.parts:
                 row |= self._pi_star(model, tally, tails, rng)

@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from ..errors import BayesmixError
+from ..errors import BayesmixError, was_interrupted
 from .parser import build_parser
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _exit_status(error: BaseException) -> int:
-    if _was_interrupted(error):
+    if was_interrupted(error):
         return _INTERRUPTED
     if isinstance(error, BrokenPipeError):
         # Otherwise Python complains again when it flushes on the way out.
@@ -60,13 +60,6 @@ def _exit_status(error: BaseException) -> int:
         raise error
     print(f"bayesmix: error: {message}", file=sys.stderr)
     return 1
-
-
-def _was_interrupted(error: BaseException | None) -> bool:
-    """Compiled code and imports wrap Ctrl-C in errors of their own."""
-    if error is None or isinstance(error, KeyboardInterrupt):
-        return error is not None
-    return _was_interrupted(error.__cause__ or error.__context__)
 
 
 def _spell(error: UnicodeError) -> tuple[str, int]:

@@ -27,7 +27,7 @@ def as_json(result: Any, args: argparse.Namespace) -> str:
 
 
 def _comparison(result: "Comparison") -> dict:
-    from ..report.sections.comparison import notes
+    from ..report.sections.comparison import leading_notes, notes
     from ..report.sections.verdict import headline
 
     ci_prob, lam = result.settings["ci_prob"], {"estimate": result.lam, **_NO_POSTERIOR}
@@ -40,6 +40,7 @@ def _comparison(result: "Comparison") -> dict:
         "answer": headline(result),
         "path": result.path,
         "borderline": result.borderline,
+        "degenerate": result.degenerate,
         "tests": result.tests,
         "challenge": result.challenge,
         "lam": lam,
@@ -47,7 +48,8 @@ def _comparison(result: "Comparison") -> dict:
         "parsimony": result.parsimony,
         "vuong": result.vuong,
         "set_aside": result.set_aside,
-        "notes": notes(result, full=False),
+        "opposed": getattr(next(iter(result.fits.values())).data, "opposed", ()),
+        "notes": [*leading_notes(result), *notes(result, full=False)],
         **{name: result.settings[name] for name in ("method", "alpha", "ci_prob")},
     }
 

@@ -42,6 +42,9 @@ _RESPONSE_OPTIONS: _Options = {
     "wrong": _LIST | {"metavar": "CODES", "help": "values that mean wrong (default: 0)"},
     "key": {"metavar": "KEY", "help": "file of right options, or the options in order: B,A,D"},
     "omitted": {"choices": ["missing", "wrong"], "help": "how to score gaps (default: missing)"},
+    "reverse": _LIST | {"metavar": "A,B,...", "help": "items whose right and wrong change places"},
+    "keep": _LIST
+    | {"metavar": "A,B,...", "help": "items to keep though they run against the rest"},
 }
 _TABLE_OPTIONS: _Options = {
     "variables": _LIST | {"metavar": "A,B,...", "help": "variables to cross, in order"},

@@ -1,12 +1,12 @@
 """What a command prints, and the files that it writes."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import Any
 
 from ..errors import DataError
 from ..progress import stage
+from ..report.atomic import writable
 from ..report.export import side_by_side, write_csv
 from .as_json import as_json
 
@@ -20,11 +20,7 @@ def check_paths(args: argparse.Namespace) -> None:
     for key in _WRITTEN:
         if (path := vars(args).get(key)) is None:
             continue
-        flag, target = f"--{key.replace('_', '-')}", _real(path)
-        if not target.parent.is_dir() or target.is_dir():
-            raise DataError(f"Cannot write {flag} {path}. Name a file in a folder that exists.")
-        if not os.access(target.parent, os.W_OK):
-            raise DataError(f"Cannot write {flag} {path}: its folder is read-only. Name another.")
+        target = writable(path, flag := f"--{key.replace('_', '-')}")
         for owner, other in taken.items():
             if _is_same_file(target, _real(other)):
                 raise DataError(f"{flag} {path} would overwrite {owner}. Name another file.")

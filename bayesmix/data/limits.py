@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bayesmix.data.messages import option
 from bayesmix.errors import DataError
 
-MAX_ITEMS = 500
+MAX_ITEMS = 2000
 MAX_ANSWERS = 200_000_000
 MAX_CELLS = 100_000
 # Above the limit on answers, to leave room for columns that are not items.
@@ -17,13 +17,22 @@ def check_answer_limits(n_rows: int, n_items: int) -> None:
     """Refuse too many items or answers."""
     if n_items > MAX_ITEMS:
         raise DataError(
-            f"There are {n_items:,} items and the limit is {MAX_ITEMS}. If people are in the "
+            f"There are {n_items:,} items and the limit is {MAX_ITEMS:,}. If people are in the "
             f"columns, transpose the data; otherwise choose items with {option('items', ...)}."
         )
     if n_rows * n_items > MAX_ANSWERS:
         raise DataError(
             f"{n_rows:,} rows of {n_items:,} items are over the limit of {MAX_ANSWERS:,} answers. "
             "Use a sample of the people, or one row a pattern with a count column."
+        )
+
+
+def check_people_limit(n_people: float, n_items: int) -> None:
+    """Refuse work that needs a row for each of too many people, who were given as counts."""
+    if n_people * n_items > MAX_ANSWERS:
+        raise DataError(
+            f"This needs a row for each person, and {n_people:,.0f} people of {n_items:,} items "
+            f"are over the limit of {MAX_ANSWERS:,} answers. Use fewer people."
         )
 
 

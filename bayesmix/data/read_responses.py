@@ -19,7 +19,7 @@ from bayesmix.data.people import read_group, read_ids, read_whole_counts, withou
 from bayesmix.data.plain_answers import numbered_items, plain_answers
 from bayesmix.data.responses import MISSING, Responses, has_answer
 from bayesmix.data.roles import Roles, keep_other_columns, sort_columns
-from bayesmix.data.sheet import Column, Sheet, as_list
+from bayesmix.data.sheet import Column, Sheet, as_list, position_of
 from bayesmix.errors import DataError
 
 _ROOM_FOR_GROUPS = 50
@@ -40,6 +40,8 @@ def read_responses(
     wrong: Any = None,
     key: Any = None,
     omitted: Literal["missing", "wrong"] = "missing",
+    reverse: Any = None,
+    keep: Any = None,
     header: bool | None = None,
     sheet: str | int | None = None,
     sep: str | None = None,
@@ -73,6 +75,10 @@ def read_responses(
         file with columns ``item`` and ``key``.
     omitted
         Whether a gap stays ``"missing"`` or is scored ``"wrong"``.
+    reverse
+        One or several items whose right and wrong answers change places.
+    keep
+        One or several items to analyse as they are, even if they run against the rest.
     header
         Whether a file's first row holds names. By default, judged from the rows below it.
     sheet
@@ -97,6 +103,7 @@ def read_responses(
     """
     if omitted not in ("missing", "wrong"):
         raise DataError(f"{option('omitted', ...)} is 'missing' or 'wrong', not {omitted!r}.")
+    finish = partial(_finish, omitted=omitted, reverse=reverse, keep=keep)
     is_long = any(name is not None for name in (person, item, answer))
     recoded = is_long or any(v is not None for v in (id, group, count, missing, right, wrong, key))
     if isinstance(source, str | os.PathLike):
@@ -109,17 +116,17 @@ def read_responses(
     elif isinstance(source, Responses):
         if recoded:
             raise DataError(
-                "These answers have been read already, so only items= and omitted= (--items, "
-                "--omitted) apply. Give the other options with the original file or DataFrame."
+                "These answers have been read already, so only items=, omitted=, reverse= and "
+                "keep= apply. Give the other options with the original file or DataFrame."
             )
-        chosen = source if items is None else source.select(items)
+        chosen = _keyed(source if items is None else source.select(items), reverse, keep)
         return _score_gaps_wrong(chosen) if omitted == "wrong" else chosen
     else:
         data = _as_grid(source)
         if not recoded and items is None and (found := plain_answers(data)):
             ids = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(data))
             counts = np.ones(len(data), np.int64)
-            return _finish(Responses(*found, counts, ids, pd.DataFrame(index=ids)), omitted)
+            return finish(Responses(*found, counts, ids, pd.DataFrame(index=ids)))
         columns = _as_sheet(data)
 
     coding = Coding.of(right, wrong, missing)
@@ -135,7 +142,7 @@ def read_responses(
     else:
         columns, roles = widen(columns, person, item, answer, group, items)
     answers = _score(columns, roles.items, coding, key, also_wrong=wrong)
-    return _finish(_assemble(answers, columns, roles), omitted)
+    return finish(_assemble(answers, columns, roles))
 
 
 def _has_header(
@@ -245,7 +252,21 @@ def _assemble(answers: np.ndarray, sheet: Sheet, roles: Roles) -> Responses:
     return Responses(answers, names, counts, ids, frame, notes=tuple(sheet.notes))
 
 
-def _finish(data: Responses, omitted: str) -> Responses:
+def _keyed(data: Responses, reverse: Any, keep: Any) -> Responses:
+    if keep is not None:
+        names = (data.items[position_of(name, data.items, "keep")] for name in as_list(keep))
+        data = replace(data, kept=(*data.kept, *names))
+    turned = sorted({position_of(name, data.items, "reverse") for name in as_list(reverse)})
+    if not turned:
+        return data
+    answers = data.answers.copy()
+    answers[:, turned] ^= answers[:, turned] != MISSING
+    note = f"Turned round {listing((data.items[at] for at in turned), len(turned))}."
+    return replace(data, answers=answers, notes=(*data.notes, note))
+
+
+def _finish(data: Responses, omitted: str, reverse: Any, keep: Any) -> Responses:
+    data = _keyed(data, reverse, keep)
     if data.answers.min() != MISSING:
         return data
     if n_silent := int((~has_answer(data.answers)).sum()):

@@ -1,5 +1,6 @@
 """Validated right/wrong answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -24,6 +25,15 @@ def has_answer(answers: np.ndarray) -> np.ndarray:
     return answers.max(axis=1, initial=MISSING) != MISSING
 
 
+def keying_remedy(items: Sequence[str]) -> str:
+    names = list(items) if len(items) <= 8 else ...
+    them = "it" if len(items) == 1 else "them"
+    return (
+        f"Check the key. Turn {them} round with {option('reverse', names)}, or keep {them} "
+        f"unchanged with {option('keep', names)}."
+    )
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Responses:
     """Right/wrong answers, in the user's own row order.
@@ -44,6 +54,10 @@ class Responses:
         Items left out of the analysis, each with the reason.
     notes
         Anything else that reading did or found, in sentences.
+    kept
+        Items to analyse even if they run against the rest.
+    opposed
+        Items that an analysis found to run against the rest, whether or not it set them aside.
     """
 
     answers: np.ndarray
@@ -53,6 +67,8 @@ class Responses:
     groups: pd.DataFrame
     set_aside: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+    opposed: tuple[str, ...] = ()
 
     @cached_property
     def n_people(self) -> int:
@@ -120,6 +136,10 @@ class Responses:
             any_right, any_wrong = bool((column == 1).any()), bool((column == 0).any())
             if not (any_right and any_wrong):
                 reasons[self.items[position]] = _REASONS[any_right, any_wrong]
+        return self.without(reasons)
+
+    def without(self, reasons: dict[str, str]) -> "Responses":
+        """Set aside these items, each for the reason given."""
         if not reasons:
             return self
         kept = self.select([name for name in self.items if name not in reasons])
@@ -129,7 +149,7 @@ class Responses:
         """Raise `DataError`, with the cause and the remedy, if there are too few of either."""
         aside = ""
         if self.set_aside:
-            aside = f" Set aside, as they tell nothing about people: {self._set_aside_text()}."
+            aside = f" Set aside: {self._set_aside_text()}."
         # One person makes every item constant, and then the lack of people is the cause.
         if self.n_people < min_people and (self.n_items >= min_items or self.n_people):
             raise DataError(
@@ -139,13 +159,15 @@ class Responses:
                 f"{option('count', ...)}."
             )
         if self.n_items < min_items:
-            others = ""
+            others, remedy = "", "Add items that some people got right and some got wrong."
+            if self.opposed:
+                remedy = keying_remedy(self.opposed)
             if len(self.groups.columns):
                 others = f" Not read as items: {listing(self.groups.columns)}."
             raise DataError(
                 f"This analysis needs at least {counted(min_items, 'item')}, but there "
                 f"{'is' if self.n_items == 1 else 'are'} {self.n_items}.{aside}{others} "
-                "Add items that some people got right and some got wrong."
+                f"{remedy}"
             )
 
     def to_frame(self) -> pd.DataFrame:

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import DataError
+from .gaps import Selection, find_selection
+from .limits import check_people_limit
 from .reading import read_as
 from .responses import MISSING, has_answer
 from .table import Table, are_whole
@@ -81,6 +83,13 @@ class Events:
     def has_gaps(self) -> bool:
         return bool(self.rows.min(initial=0) == MISSING)
 
+    @cached_property
+    def most_answers(self) -> int:
+        """The number of items behind the fullest event."""
+        if not self.has_gaps:
+            return len(self.space.variables)
+        return int((self.rows != MISSING).sum(axis=1, dtype=np.int16).max())
+
     @property
     def are_cells(self) -> bool:
         return self.blocks is None and not self.has_gaps
@@ -121,8 +130,26 @@ class Tally:
         right, answered = self.item_totals
         return (right + 0.5) / (answered + 1)
 
+    @cached_property
+    def selection(self) -> Selection:
+        """Whether the gaps go with the answers."""
+        if not self.events.has_gaps:
+            return Selection()
+        return find_selection(self.events.rows, self.counts, self.item_means)
+
+    def require_unselected(self, what: str) -> None:
+        if self.selection.distorts_shares:
+            raise DataError(
+                f"{what} would mislead, since which items people answered depends on their other "
+                "answers, as on an adaptive test or under a stop rule."
+            )
+
     def with_counts(self, counts: np.ndarray) -> "Tally":
         return replace(self, counts=np.asarray(counts, dtype=float))
+
+    def samples(self) -> list["Tally"]:
+        """Each sample on its own."""
+        return [self] if self.counts.ndim == 1 else list(map(self.with_counts, self.counts))
 
     def occupied(self) -> "Tally":
         kept = self.counts > 0
@@ -135,6 +162,7 @@ class Tally:
 
     def person_rows(self) -> np.ndarray:
         """For each person, the position of their event."""
+        check_people_limit(self.n_people, len(self.space.variables))
         return np.repeat(np.arange(len(self.events)), self.whole_counts("This"))
 
     @property

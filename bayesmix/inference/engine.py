@@ -10,6 +10,8 @@ import xarray as xr
 from scipy.special import log_softmax
 
 from ..data.tally import Events, Space, Tally
+from ..errors import DataError
+from ..limits import MAX_PARAMETERS
 from ..models.component import Arrays, Component, as_data
 from ..models.observed import draw_answers
 from ..models.ops import node_demand
@@ -27,7 +29,13 @@ def shared_graph(
     model: Component, space: Space, purpose: str, inputs: Arrays, build: Callable[[], pm.Model]
 ) -> Graph:
     """The process's one graph for this kind of model and purpose."""
-    key = model.graph_key(), purpose, *inputs, space.of_items, None if model.size_free else space
+    key = (
+        model.graph_key(),
+        purpose,
+        *inputs,
+        space.of_items,
+        None if model.serves_any_size else space,
+    )
     if key not in _graphs:
         _graphs[key] = Graph(build(), list(model.coords(space)), list(inputs))
     return _graphs[key]
@@ -43,11 +51,18 @@ class Engine:
         self.graph, self._params = self._template("parameters", {})
         self.layout = self.graph.layout(self.coords)
         self.size = len(self.layout.initial)
+        if self.size > MAX_PARAMETERS:
+            raise DataError(
+                f"{model.label} has {self.size:,} parameters on these data, and the limit is "
+                f"{MAX_PARAMETERS:,}. Choose fewer items or a smaller model."
+            )
 
     def __reduce__(self) -> tuple:
         return Engine, (self.model, self.space)
 
-    def objectives(self, tally: Tally, *, for_sampling: bool = False) -> list[Objective]:
+    def objectives(
+        self, tally: Tally, *, for_sampling: bool = False, prior_weight: float = 1.0
+    ) -> list[Objective]:
         """The log posterior of each sample in `tally`. MAP leaves out the Jacobian."""
         tally = self.model.compress(tally)
         samples = np.ascontiguousarray(np.atleast_2d(tally.counts), dtype=float)
@@ -61,10 +76,30 @@ class Engine:
                 tally.with_counts(samples[0]), weighted=True
             ),
         )
-        weights = np.array([for_sampling or not self.model.is_flat, for_sampling], dtype=float)
+        with_prior = for_sampling or not self.model.is_flat
+        with_jacobian = for_sampling or (with_prior and self.prior_is_unbounded)
+        weights = prior_weight * np.array([with_prior, with_jacobian], dtype=float)
         _, *data = graph.data(inputs)
         function, sizes = graph.density, self.layout.sizes
         return [(function, (sizes, weights, counts, *data)) for counts in samples]
+
+    @cached_property
+    def prior_is_unbounded(self) -> bool:
+        """Whether the prior's density is infinite at an edge, as that of Beta(0.5, 0.5) is.
+
+        No posterior mode exists then, except on the unconstrained scale.
+        """
+        if not self.model.has_own_priors:
+            return False
+        for at in range(0, self.size, 100):
+            ways = np.eye(100, self.size, at)
+            near, far = (
+                self.log_prior(self.layout.initial + reach * np.vstack([ways, -ways]))
+                for reach in (15, 25)
+            )
+            if np.any((far > near + 0.01) & (near > self.log_prior(self.layout.initial[None]))):
+                return True
+        return False
 
     def starts(self, tally: Tally, n_starts: int, rng: np.random.Generator) -> np.ndarray:
         noise = rng.normal(size=(n_starts, self.size)) * np.linspace(0.1, 1.5, n_starts)[:, None]
@@ -169,15 +204,3 @@ def with_jacobian(
     shifted = x[:, None] + step * np.eye(size + 1, size, -1)
     values = function(shifted.reshape(-1, size)).reshape(n_rows, size + 1, -1)
     return values[:, 0], (values[:, 1:] - values[:, :1]) / step
-
-
-def jacobian_rank(log_prob: Callable[[np.ndarray], np.ndarray], x: np.ndarray) -> int:
-    """The rank of the derivatives of the cell probabilities, a little away from `x`.
-
-    The nudge leaves special points, such as a boundary, where the rank drops by coincidence.
-    """
-    nudged = np.clip(x, -4, 4) + 0.3 * np.sin(1 + np.arange(len(x)) ** 2)
-    shifts = 1e-4 * np.eye(len(x))
-    up, down = log_prob(np.vstack([nudged + shifts, nudged - shifts])).reshape(2, len(x), -1)
-    singular = np.linalg.svd((up - down) * np.exp(up / 2), compute_uv=False)
-    return int(np.sum(singular > 1e-7 * singular[0]))

@@ -6,13 +6,17 @@ from scipy.special import chdtrc, xlogy
 
 from ..data.categories import category_labels
 from ..data.tally import Tally, gap_groups
-from .engine import Engine, jacobian_rank
+from .identification import n_parameters
+from .loosening import loosening_test
 from .moments import PairMoments
 from .point import PointFit
 
 PEOPLE_PER_CELL = 5
+MAX_M2_ITEMS = 500
 POWERS = {"G2": 0.0, "X2": 1.0, "CR": 2 / 3}
 TEST_COLUMNS = ["statistic", "df", "p_value", "method"]
+SELECTED = "the gaps go with the answers"
+TOO_SPARSE = "the table is too sparse for χ²"
 
 
 def _booklet_sizes(tally: Tally) -> np.ndarray:
@@ -25,6 +29,7 @@ def _booklet_sizes(tally: Tally) -> np.ndarray:
 
 def expected_counts(fit: PointFit) -> pd.DataFrame:
     tally = fit.tally
+    tally.require_unselected("Expected counts")
     expected = _booklet_sizes(tally) * np.exp(fit.log_prob(tally.events))
     cells = pd.Index(category_labels(tally.events), name="cell")
     return pd.DataFrame({"observed": tally.counts, "expected": expected}, cells)
@@ -44,8 +49,9 @@ def power_divergence(tally: Tally, log_prob: np.ndarray, power: float = 0.0) -> 
 def free_cells(tally: Tally) -> float:
     """The number of probabilities that the data are free to set."""
     if not tally.events.has_gaps:
-        return float(tally.space.n_cells - 1)
-    return float(np.sum(2.0 ** gap_groups(tally)[0].sum(axis=1) - 1))
+        return float(tally.space.n_cells - 1) if tally.space.n_cells < 2**1023 else np.inf
+    with np.errstate(over="ignore"):
+        return float(np.sum(2.0 ** gap_groups(tally)[0].sum(axis=1) - 1))
 
 
 def is_dense(tally: Tally) -> bool:
@@ -60,19 +66,14 @@ def is_too_sparse(tally: Tally) -> bool:
 
 def suits_full_table(tally: Tally) -> bool:
     """Whether G², with a simulated p-value, is a better test than M2."""
+    if tally.selection.is_found:  # Even slight selection shows in a table for each set of gaps.
+        return False
     return not tally.space.of_items or tally.space.n_cells <= 32 or is_dense(tally)
 
 
 def suits_asymptotic_g2(tally: Tally) -> bool:
     """The same without simulation. Gaps scatter people over tables whose df they cannot fill."""
-    return is_dense(tally) if tally.events.has_gaps else suits_full_table(tally)
-
-
-def n_parameters(engine: Engine, x: np.ndarray) -> int:
-    """The number of parameters that the cells can identify."""
-    if engine.model.is_identified or engine.space.n_cells > 2**12:
-        return engine.size
-    return jacobian_rank(engine.surface(engine.space.cells), x)
+    return suits_full_table(tally) and (is_dense(tally) or not tally.events.has_gaps)
 
 
 def chi_squared_row(statistic: float, df: float, method: str = "χ²") -> dict:
@@ -87,9 +88,14 @@ def withheld_row(statistic: float, df: float, reason: str) -> dict:
     return {"statistic": float(statistic), "df": max(df, 0), "p_value": np.nan, "method": method}
 
 
+def passed_row(reason: str) -> dict:
+    return {"statistic": 0.0, "df": 0, "p_value": 1.0, "method": f"none needed: {reason}"}
+
+
 def full_table_row(fit: PointFit, name: str = "G2") -> dict:
     statistic = float(power_divergence(fit.tally, fit.log_prob(fit.tally.events), POWERS[name]))
-    return chi_squared_row(statistic, free_cells(fit.tally) - n_parameters(fit.engine, fit.x))
+    df = free_cells(fit.tally) - n_parameters(fit.engine, fit.tally, fit.x)
+    return chi_squared_row(statistic, df)
 
 
 def pair_row(fit: PointFit, moments: PairMoments) -> dict:
@@ -100,10 +106,19 @@ def pair_row(fit: PointFit, moments: PairMoments) -> dict:
     return row
 
 
+def loosening_row(fit: PointFit) -> dict:
+    """The test of absolute fit that needs only likelihoods."""
+    if (found := loosening_test(fit)) is None:
+        return withheld_row(np.nan, 0, "no test holds for this model on these data")
+    return found | {"method": "likelihood ratio against looser models, χ²"}
+
+
 def asymptotic_test(fit: PointFit) -> dict:
     """G² against χ², or M2 on a test too long or with too many gaps for that."""
     if suits_asymptotic_g2(fit.tally):
         row, name = full_table_row(fit), "G²"
+    elif len(fit.tally.space.variables) > MAX_M2_ITEMS:
+        return loosening_row(fit)
     else:
         row, name = pair_row(fit, PairMoments(fit)), "M2"
     return row | {"method": f"{name}, {row['method']}"}
@@ -114,14 +129,21 @@ def goodness_of_fit(fit: PointFit) -> pd.DataFrame:
     rows = {name: full_table_row(fit, name) for name in POWERS}
     if not tally.counts_people:
         reason = "the table holds proportions or weights, not counts"
+    elif tally.selection.is_found:
+        reason = SELECTED
     elif is_too_sparse(tally):
-        reason = "the table is too sparse for χ²"
+        reason = TOO_SPARSE
     else:
         reason = ""
     if reason:
         rows = {
             name: withheld_row(row["statistic"], row["df"], reason) for name, row in rows.items()
         }
-    if tally.space.of_items:
+    if tally.selection.distorts_tests:
+        rows |= {"M2": withheld_row(np.nan, 0, SELECTED), "LR": loosening_row(fit)}
+    elif len(tally.space.variables) > MAX_M2_ITEMS and tally.space.of_items:
+        too_long = withheld_row(np.nan, 0, f"M2 is limited to {MAX_M2_ITEMS} items")
+        rows |= {"M2": too_long, "LR": loosening_row(fit)}
+    elif tally.space.of_items:
         rows["M2"] = pair_row(fit, PairMoments(fit))
     return pd.DataFrame.from_dict(rows, orient="index")

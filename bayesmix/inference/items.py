@@ -11,6 +11,7 @@ from .scores import Nodes, logits_at
 _GROUPS, _MIN_VARIANCE = 10, 1.0
 _ROWS_AT_ONCE = 20_000
 _BAND_DRAWS = 400
+_FIT_COLUMNS = ("fit_x2", "fit_df", "fit_p")
 
 
 def item_table(fit: PointFit) -> pd.DataFrame:
@@ -24,7 +25,8 @@ def item_table(fit: PointFit) -> pd.DataFrame:
                 table |= {column: value, f"{column}_se": error}
     table |= fit.model.item_extras(fit.values)
     if fit.model.latent is not None:
-        table |= _item_fit(Nodes.of(fit))
+        is_valid = not fit.tally.selection.distorts_shares  # The notes on the data say why not.
+        table |= _item_fit(Nodes.of(fit)) if is_valid else dict.fromkeys(_FIT_COLUMNS, np.nan)
     return pd.DataFrame(table, index=pd.Index(fit.tally.space.variables, name="item"))
 
 
@@ -55,7 +57,7 @@ def _item_fit(nodes: Nodes) -> dict[str, np.ndarray]:
     by_item = [_pooled(*pair) for pair in zip(*sums.reshape(2, n_items, _GROUPS), strict=True)]
     statistic, groups = np.array(by_item).T
     df = np.maximum(groups - nodes.fit.engine.size // n_items, 1)
-    return {"fit_x2": statistic, "fit_df": df.astype(int), "fit_p": chdtrc(df, statistic)}
+    return dict(zip(_FIT_COLUMNS, (statistic, df.astype(int), chdtrc(df, statistic)), strict=True))
 
 
 def _pooled(residuals: np.ndarray, variances: np.ndarray) -> tuple[float, int]:
@@ -76,13 +78,15 @@ def item_curves(nodes: Nodes, ci_prob: float) -> pd.DataFrame:
     variances, axes = np.linalg.eigh(fit.covariance)
     # A flat fit on a boundary has no curvature there; a band over the whole range says as much.
     noise = rng.normal(size=(_BAND_DRAWS, len(fit.x))) * np.sqrt(np.clip(variances, 0, 100))
-    logits = fit.engine.grid(np.vstack([fit.x, fit.x + noise @ axes.T]))[1]
-    if nodes.ability is not None:
-        level = pd.Index(np.linspace(-3.5, 3.5, 57), name="ability")
-        success = expit(logits_at(logits, level.to_numpy()))
-    else:
-        level = pd.Index(nodes.names, name="class")
-        success = expit(logits)[:, np.argsort(expit(logits[0]).mean(axis=1))]
+    x = np.vstack([fit.x, fit.x + noise @ axes.T])
+    abilities, order = np.linspace(-3.5, 3.5, 57), np.argsort(expit(fit.grid[1]).mean(axis=1))
+    is_scale = nodes.ability is not None
+    level = pd.Index(abilities, name="ability") if is_scale else pd.Index(nodes.names, name="class")
+    batches = np.array_split(x, min(len(x), 1 + nodes.logits.size // 10_000))
+    grids = (fit.engine.grid(batch)[1] for batch in batches)
+    success = np.vstack(
+        [expit(logits_at(g, abilities) if is_scale else g[:, order]) for g in grids]
+    )
     lower, upper = np.quantile(success[1:], [(1 - ci_prob) / 2, (1 + ci_prob) / 2], axis=0)
     items = pd.Index(fit.tally.space.variables, name="item")
     columns = {"p_right": success[0], "lower": lower, "upper": upper}

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.linalg import cholesky, orth, solve_triangular
 from scipy.special import expit
 
+from ..data.pairs import cross_products
 from ..data.responses import MISSING
 from ..data.tally import Tally, gap_groups
 from ..threads import for_each_sample
@@ -27,7 +28,7 @@ class PairMoments:
 
     def __init__(self, fit: PointFit) -> None:
         self.fit = fit
-        answered = _cross_products(fit.tally.events.rows != MISSING, fit.tally.counts)
+        answered = cross_products(fit.tally.events.rows != MISSING, fit.tally.counts)
         n_items = len(answered)
         first, second = np.triu_indices(n_items)
         kept = answered[first, second] >= min(_MIN_PEOPLE, answered.max())
@@ -40,22 +41,32 @@ class PairMoments:
     def df(self) -> int:
         return len(self.first) - self._whitening[1].shape[1]
 
+    @property
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The items of the moments that are of two."""
+        return self.first[self.first != self.second], self.second[self.first != self.second]
+
     def observed(self, samples: Sequence[Tally]) -> np.ndarray:
         def totals(sample: Tally) -> list[np.ndarray]:
             right, each = sample.events.rows == 1, np.atleast_2d(sample.counts)
-            return [_cross_products(right, counts)[self.first, self.second] for counts in each]
+            return [cross_products(right, counts)[self.first, self.second] for counts in each]
 
         return (
             np.vstack(for_each_sample(totals, samples, samples[0].events.rows.size)) / self.people
         )
 
     def expected(self, x: np.ndarray) -> np.ndarray:
-        parts = []
-        for at in range(0, len(x), 64):
-            log_weights, logits = self.fit.engine.grid(x[at : at + 64])
+        parts, n_items = [], len(self.fit.tally.space.variables)
+        for at in range(0, len(x), step := max(1, 4096 // n_items)):
+            log_weights, logits = self.fit.engine.grid(x[at : at + step])
             success = expit(logits)
             weighted = np.exp(log_weights)[..., None] * success
-            pairs = (weighted.mT @ success)[:, self.first, self.second]
+            if n_items**2 > 20 * len(self.first):
+                pairs = np.einsum(
+                    "bqm,bqm->bm", weighted[..., self.first], success[..., self.second]
+                )
+            else:
+                pairs = (weighted.mT @ success)[:, self.first, self.second]
             singles = weighted.sum(axis=1)[:, self.first]
             parts.append(np.where(self.first == self.second, singles, pairs))
         return np.vstack(parts)
@@ -67,25 +78,27 @@ class PairMoments:
         whitened = solve_triangular(root, residuals, lower=True, check_finite=False)
         return np.sum((whitened - basis @ (basis.T @ whitened)) ** 2, axis=0)
 
-    def residuals(self) -> pd.DataFrame:
+    def correlations(self) -> pd.DataFrame:
         """For each pair of items, how much more they agree than the model expects."""
         observed, expected = self.observed([self.fit.tally])[0], self.expected(self.fit.x[None])[0]
-        is_pair = self.first != self.second
-        first, second, people = self.first[is_pair], self.second[is_pair], self.people[is_pair]
-        rows, counts = self.fit.tally.events.rows, self.fit.tally.counts
+        (first, second), is_pair = self.pairs, self.first != self.second
+        rows, counts, people = (
+            self.fit.tally.events.rows,
+            self.fit.tally.counts,
+            self.people[is_pair],
+        )
         # Margins of each pair's own 2x2 table, which differ from the item means if there are gaps.
-        margins = _cross_products(rows == 1, counts, rows != MISSING)
+        margins = cross_products(rows == 1, counts, rows != MISSING)
         seen = _correlation(
             observed[is_pair], margins[first, second] / people, margins[second, first] / people
         )
         log_weights, logits = self.fit.grid
         means = np.exp(log_weights) @ expit(logits)
         predicted = _correlation(expected[is_pair], means[first], means[second])
-        spread = np.sqrt(np.maximum(1 - predicted**2, 1e-12) / people)
         names = np.array(self.fit.tally.space.variables)
         columns = {"observed": seen, "expected": predicted, "residual": seen - predicted}
         return pd.DataFrame(
-            {"n": np.rint(people).astype(int), **columns, "z": (seen - predicted) / spread},
+            {"n": np.rint(people).astype(int), **columns},
             index=pd.MultiIndex.from_arrays([names[first], names[second]], names=["item", "other"]),
         )
 
@@ -131,24 +144,8 @@ class PairMoments:
         for at in range(0, len(masks), _CHUNK):
             chunk = masks[at : at + _CHUNK]
             both = chunk[:, self.first] & chunk[:, self.second]
-            common += _cross_products(both, people[at : at + _CHUNK])
+            common += cross_products(both, people[at : at + _CHUNK])
         return common
-
-
-def _cross_products(
-    flags: np.ndarray, counts: np.ndarray, others: np.ndarray | None = None
-) -> np.ndarray:
-    """The number of people with both of each pair of flags, or with a flag and one of `others`."""
-    total = np.zeros((flags.shape[1],) * 2)
-    for at in range(0, len(flags), _CHUNK):
-        weights = counts[at : at + _CHUNK]
-        # Single precision is exact for whole numbers up to 16 million, and twice as fast.
-        chunk = flags[at : at + _CHUNK].astype(np.float32 if weights.sum() < 2**24 else float)
-        second = chunk if others is None else others[at : at + _CHUNK].astype(chunk.dtype)
-        if (weights != 1).any():
-            second = second * weights.astype(chunk.dtype)[:, None]
-        total += chunk.T @ second
-    return total
 
 
 def _correlation(both: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:

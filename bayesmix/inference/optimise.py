@@ -1,15 +1,16 @@
 """BFGS on many problems at once.
 
 A bootstrap needs thousands of fits of a few microseconds a step, where the overhead of SciPy's
-optimisers would be most of the cost.
+optimisers would be most of the cost. With hundreds of parameters it is the other way round.
 """
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from numba import njit
+from scipy.optimize import minimize
 
 from ..threads import by_slices
 from .engine import Objective
@@ -18,6 +19,7 @@ from .graph import GRADIENT, LOG_LIKELIHOOD, VALUE
 _RUNNING, _CONVERGED, _FAILED = 0, 1, 2
 _LONGEST_MOVE = 2.0
 _QUICK_EVALUATION = 1e-4
+_MOST_ENTRIES = 20_000_000  # Of all the matrices held at once.
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,23 @@ def maximise(
 ) -> Optima:
     """Climb each objective from its start until the next step would gain under `tolerance`.
 
-    `covariance` is a guess at the inverse of the negative Hessian, for all or for each.
+    `covariance` is a guess at the inverse of the negative Hessian, for all or for each. Given only
+    its diagonal, as one row, no matrix is ever formed.
     """
+    if covariance.ndim == 2 and len(starts) > (most := _MOST_ENTRIES // covariance.size + 1):
+        parts = (np.s_[at : at + most] for at in range(0, len(starts), most))
+        found = (astuple(maximise(objectives[s], starts[s], covariance, tolerance)) for s in parts)
+        return Optima(*map(np.concatenate, zip(*found, strict=True)))
     seconds = _shareable_seconds(objectives[0], starts[0])
+    if covariance.shape[-2] < covariance.shape[-1]:
+        scales = np.broadcast_to(np.sqrt(covariance[..., 0, :]), starts.shape)
+
+        def climb_some(rows: slice) -> tuple:
+            problems = zip(objectives[rows], starts[rows], scales[rows], strict=True)
+            found = [_limited_memory(*problem, tolerance) for problem in problems]
+            return tuple(map(np.array, zip(*found, strict=True)))
+
+        return Optima(*by_slices(climb_some, len(starts), 20 * seconds * len(starts)))
 
     def evaluate(x: np.ndarray, which: np.ndarray) -> np.ndarray:
         def some(rows: slice) -> tuple:
@@ -51,6 +67,33 @@ def maximise(
         return by_slices(some, len(x), seconds * len(x))[0]
 
     return climb(evaluate, starts, covariance, tolerance)
+
+
+def holding(objective: Objective, is_held: np.ndarray) -> Objective:
+    """The objective without its slope in some parameters, so that a climb leaves them be."""
+    function, data = objective
+    kept = np.concatenate([[1, 1], ~is_held])
+    return (lambda x, *arrays: function(x, *arrays)[0][None] * kept), data
+
+
+def _limited_memory(
+    objective: Objective, start: np.ndarray, scale: np.ndarray, tolerance: float
+) -> tuple[np.ndarray, float, float, bool]:
+    """The fields of one row of `Optima`, by L-BFGS in units of `scale`."""
+    function, data = objective
+
+    def descent(z: np.ndarray) -> tuple[float, np.ndarray]:
+        found = function(start + scale * z, *data)[0]
+        if not np.isfinite(found).all():  # The line search backs away from a wall, not from NaN.
+            return 1e15, z
+        return -found[VALUE], -scale * found[GRADIENT]
+
+    options = {"gtol": np.sqrt(tolerance), "ftol": 1e-15, "maxiter": 3000}
+    z = minimize(descent, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options).x
+    found = function(x := start + scale * z, *data)[0]
+    # Rounding may end the search first, at a gradient that promises nothing worth having.
+    is_flat = np.max((scale * found[GRADIENT]) ** 2) < max(2 * tolerance, 1e-11 * abs(found[VALUE]))
+    return x, found[VALUE], found[LOG_LIKELIHOOD], bool(is_flat and np.isfinite(found).all())
 
 
 def _shareable_seconds(objective: Objective, x: np.ndarray) -> float:

@@ -1,8 +1,8 @@
 """MAP estimates: the first fit from several starts, and quick refits near it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from .optimise import Optima, laplace_covariance, maximise
 TOLERANCE = 1e-8
 _REFIT_TOLERANCE = 1e-4
 _SAME_VALUE = 1e-3
+_MANY_PARAMETERS = 150
+_LIFTED = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,7 @@ class PointFit:
     x: np.ndarray
     log_likelihood: float
     start_values: np.ndarray
+    prior_weight: float = 1.0
 
     @property
     def model(self) -> Component:
@@ -49,7 +52,8 @@ class PointFit:
 
     @cached_property
     def covariance(self) -> np.ndarray:
-        return laplace_covariance(self.engine.objectives(self.tally)[0], self.x, 1e-6)
+        (objective,) = self.engine.objectives(self.tally)
+        return laplace_covariance(objective, self.x, 1e-6)
 
     @cached_property
     def standard_errors(self) -> Arrays:
@@ -64,26 +68,45 @@ class PointFit:
         pairs = zip(self.values.items(), parts, strict=True)
         return {name: part.reshape(value.shape) for (name, value), part in pairs}
 
+    @cached_property
+    def unshrunk(self) -> "PointFit":
+        """The fit with the default priors all but lifted: the best guess at the population.
+
+        They hold a fit off its boundaries, so nearly error-free answers would count against it.
+        """
+        model = self.model
+        if self.prior_weight < 1 or model.is_flat or model.has_own_priors or model.latent is None:
+            return self
+        try:
+            lifted = fit_from(self.engine, self.tally, self.x[None], _LIFTED)
+        except ConvergenceError:
+            return self
+        return replace(lifted, start_values=self.start_values)
+
     def log_prob(self, events: Events) -> np.ndarray:
         return self.engine.log_prob(self.x, events)
 
     def refit(self, samples: Sequence[Tally], other_starts: np.ndarray | None = None) -> Optima:
         """Fit each sample from this estimate, and from any other starts, keeping the best."""
         starts = self.x[None] if other_starts is None else np.vstack([self.x, other_starts])
-        objectives = self.engine.objectives(samples[0])  # Alone, since the first may compile.
-        for more in for_each_sample(
-            self.engine.objectives, samples[1:], samples[0].events.rows.size
-        ):
+        objectives_of = partial(self.engine.objectives, prior_weight=self.prior_weight)
+        objectives = objectives_of(samples[0])  # Alone, since the first may compile.
+        for more in for_each_sample(objectives_of, samples[1:], samples[0].events.rows.size):
             objectives += more
-        guesses = np.empty((len(starts), *self.covariance.shape))
-        guesses[:] = plain_covariance(samples[0], len(self.x))
-        guesses[0] = self._tame_covariance * self.tally.n_people / samples[0].n_people
-        return maximise(
-            [objective for objective in objectives for _ in starts],
-            np.tile(starts, (len(objectives), 1)),
-            np.tile(guesses, (len(objectives), 1, 1)),
-            _REFIT_TOLERANCE,
-        ).best_of(len(starts))
+        x = np.tile(starts, (len(objectives), 1))
+        if _is_long(self.engine):
+            each = [sample for several in samples for sample in several.samples()]
+            guesses = np.repeat([first_guess(self.engine, s) for s in each], len(starts), axis=0)
+            # Each item's logits move with its share right, as the model's own first start does.
+            rng = np.random.default_rng
+            own, *theirs = (self.engine.starts(s, 1, rng(0))[0] for s in (self.tally, *each))
+            x[:: len(starts)] += np.array(theirs) - own
+        else:
+            guesses = np.array([plain_covariance(samples[0], len(self.x))] * len(starts))
+            guesses[0] = self._tame_covariance * self.tally.n_people / samples[0].n_people
+            guesses = np.tile(guesses, (len(objectives), 1, 1))
+        repeated = [objective for objective in objectives for _ in starts]
+        return maximise(repeated, x, guesses, _REFIT_TOLERANCE).best_of(len(starts))
 
     @cached_property
     def _tame_covariance(self) -> np.ndarray:
@@ -109,13 +132,17 @@ def fit_point(
     return fit
 
 
-def fit_from(engine: Engine, tally: Tally, starts: np.ndarray) -> PointFit:
-    objectives = engine.objectives(tally) * len(starts)
+def fit_from(
+    engine: Engine, tally: Tally, starts: np.ndarray, prior_weight: float = 1.0
+) -> PointFit:
+    objectives = engine.objectives(tally, prior_weight=prior_weight) * len(starts)
     tolerance = TOLERANCE * min(1.0, tally.n_people / 100)
     if not tally.space.of_items:  # Pearson's X² of a badly fitting table magnifies any error.
         tolerance /= 1000
-    guess = plain_covariance(tally, engine.size)
-    return best_fit(engine, tally, maximise(objectives, starts, guess, tolerance))
+    elif prior_weight < 1:  # The last steps toward a boundary are slow, and change nothing.
+        tolerance = _REFIT_TOLERANCE / 10
+    optima = maximise(objectives, starts, first_guess(engine, tally), tolerance)
+    return replace(best_fit(engine, tally, optima), prior_weight=prior_weight)
 
 
 def best_fit(engine: Engine, tally: Tally, optima: Optima) -> PointFit:
@@ -132,3 +159,21 @@ def best_fit(engine: Engine, tally: Tally, optima: Optima) -> PointFit:
 def plain_covariance(tally: Tally, size: int) -> np.ndarray:
     # A person carries about a tenth of a unit of information on a logit.
     return np.eye(size) / (0.1 * tally.n_people)
+
+
+def first_guess(engine: Engine, tally: Tally) -> np.ndarray:
+    """A covariance to start a climb with. On a long test it is only the diagonal, as one row."""
+    if not _is_long(engine):
+        return plain_covariance(tally, engine.size)
+    # Within a class, an item's spread is not told by everyone's share right.
+    spread = 0.2 if engine.model.latent == "class" else tally.item_means * (1 - tally.item_means)
+    by_item = 0.75 * spread * tally.item_totals[1]
+    information = (
+        np.broadcast_to(by_item if shape[-1:] == by_item.shape else tally.n_people, shape)
+        for shape in engine.layout.shapes
+    )
+    return 1 / (0.1 + np.concatenate([part.ravel() for part in information]))[None]
+
+
+def _is_long(engine: Engine) -> bool:
+    return engine.size > _MANY_PARAMETERS and engine.model.latent is not None

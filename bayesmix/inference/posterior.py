@@ -8,6 +8,7 @@ import xarray as xr
 
 from ..data.categories import category_labels
 from ..data.tally import Tally
+from ..limits import check_draws
 from ..models.observed import draw_answers
 from .callback import Whitened
 from .diagnostics import Diagnostics
@@ -35,6 +36,7 @@ def sample_parameters(
 ) -> Run:
     """Chains start at the mode or, to expose any others, among the given `optima`."""
     fit.tally.whole_counts("A posterior")
+    check_draws(draws, chains, len(fit.x))
     engine, x = fit.engine, fit.x
     if fit.model.is_flat:
         engine = Engine(fit.model.with_proper_priors(), fit.tally.space)
@@ -88,6 +90,7 @@ def predictive_group(
         counts = rng.multinomial(round(tally.n_people), shares / shares.sum(axis=1, keepdims=True))
         variables = {"counts": (("cell",), counts.reshape(*x.shape[:2], -1))}
         return draws_dataset(variables, {"cell": category_labels(tally.events)})
+    tally.require_unselected("Predictive answers")
     gaps = np.minimum(tally.events.rows[order], 0)
     answers = [
         draw_answers(*grid, len(order), rng) | gaps

@@ -43,8 +43,6 @@ def sample(
     Each part lists the chains of one posterior, and the draws are an equal mixture of the parts.
     `derive` turns rows of x into the values to keep.
     """
-    if len(parts[0]) < 2 or draws < 10:
-        raise ValueError("Checking convergence takes at least 2 chains of 10 draws.")
     target_accept = efforts[0].target_accept
     for attempt, effort in enumerate(efforts):
         effort = replace(effort, target_accept=target_accept)

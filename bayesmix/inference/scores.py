@@ -125,6 +125,7 @@ def reliability(nodes: Nodes, ability: float) -> pd.Series:
 def score_distribution(fit: PointFit) -> pd.DataFrame:
     """People with each number right, observed and expected, among the items that they answered."""
     tally = fit.tally
+    tally.require_unselected("The expected total scores")
     n_scores = len(tally.space.variables) + 1
     masks, group = gap_groups(tally)
     people = np.bincount(group, tally.counts)

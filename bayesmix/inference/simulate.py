@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
+from ..data.limits import MAX_ANSWERS
 from ..data.responses import MISSING
 from ..data.tally import Events, Tally, tally_answers
 from ..models.observed import draw_answers
@@ -10,12 +11,40 @@ from ..threads import for_each_sample
 from .point import PointFit
 
 MAX_MULTINOMIAL_CELLS = 1024
+_MANY_ANSWERS, _PEOPLE_PER_PATTERN = 10_000_000, 20
 
 
 def is_listable(tally: Tally) -> bool:
     """Whether it is cheapest to work on a count for every cell."""
     small = not tally.space.of_items or tally.space.n_cells <= MAX_MULTINOMIAL_CELLS
     return small and tally.events.are_cells
+
+
+def can_replicate(tally: Tally) -> bool:
+    """Whether simulated samples would resemble this one, at a cost near that of its patterns."""
+    if tally.selection.distorts_tests:
+        return False
+    is_crowd = tally.n_people > _PEOPLE_PER_PATTERN * len(tally.events)
+    answers = tally.n_people * len(tally.space.variables)
+    return is_listable(tally) or answers <= (_MANY_ANSWERS if is_crowd else MAX_ANSWERS)
+
+
+def reference_sample(fit: PointFit, n_people: int, rng: np.random.Generator) -> Tally:
+    """People from the model, with gaps like the observed ones. On a short test it is exact."""
+    tally, space = fit.tally, fit.tally.space
+    if tally.events.are_cells and space.n_cells <= n_people:
+        return Tally(space.cells, n_people * np.exp(fit.log_prob(space.cells)))
+    return drawn_like(tally, fit.grid, n_people, rng)
+
+
+def drawn_like(
+    tally: Tally, grid: tuple[np.ndarray, np.ndarray], n_people: int, rng: np.random.Generator
+) -> Tally:
+    answers = draw_answers(*grid, n_people, rng)
+    if tally.events.has_gaps:
+        places = (np.arange(n_people) + rng.random()) * tally.n_people / n_people
+        answers[tally.events.rows[np.searchsorted(np.cumsum(tally.counts), places)] < 0] = MISSING
+    return tally_answers(tally.space, answers)
 
 
 def replicate(fit: PointFit, n_samples: int, rng: np.random.Generator) -> list[Tally]:

@@ -53,6 +53,8 @@ def choose_problem(
     """The problem on the given blocks or, without any, on the most telling ones."""
     if not tally.space.of_items:
         return _checked(Choice(Problem(model, tally), False, "the table's cells", "everyone"))
+    if blocks is None or (tally.events.rows[:, sum(blocks, ())] == MISSING).any():
+        tally.require_unselected("π*, unless categories= names items that everyone answered,")
     n_items, measured = len(tally.space.variables), tally
     if blocks is None:
         complete = tally.counts[(tally.events.rows != MISSING).all(axis=1)].sum()
@@ -112,11 +114,12 @@ def _most_telling(
 ) -> Blocks:
     """The candidate with the most misfit beyond chance, with a discount for its number of cells."""
     fit = fit_point(model.with_proper_priors(), choosing, rng, min(model.n_starts, 4))
-    pairs = PairMoments(fit).residuals()
+    pairs = PairMoments(fit).correlations()
     position = {name: at for at, name in enumerate(choosing.space.variables)}
     first, second = (pairs.index.get_level_values(level).map(position) for level in (0, 1))
     z = np.zeros((len(position),) * 2)
-    z[first, second] = z[second, first] = pairs["z"]
+    spread = np.sqrt(np.maximum(1 - pairs["expected"] ** 2, 1e-12) / pairs["n"])
+    z[first, second] = z[second, first] = pairs["residual"] / spread
 
     def evidence(blocks: Blocks) -> float:
         table = profile_table(choosing, blocks)

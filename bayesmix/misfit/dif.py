@@ -4,22 +4,34 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtrc
 
 from ..data.tally import Space, Tally
 from ..inference.diagnostics import Diagnostics
 from ..models.component import Arrays
 from ..models.loglinear import LogLinear
-from .estimate import Decomposition, Problem, decompose
+from .estimate import CLEAR_OF_ZERO, Decomposition, Problem, decompose
 from .matching import expected_counts, null_variance
 from .posterior import indices_of, sample_index
 
 QUANTITIES = ("no_dif", "uniform", "gain", "balanced")
+RANKED_BY = "mh_chi2"
 
 _NO_DIF = LogLinear([["level", "group"], ["level", "answer"]], name="no DIF")
 _UNIFORM = LogLinear([*_NO_DIF.margins, ["group", "answer"]], name="uniform DIF")
 _ETS_SCALE = -2.35
 _UNBOUNDED_LOG_ODDS = 30
+_ALPHA = 0.05
+
+
+def judged(table: pd.DataFrame) -> pd.DataFrame:
+    """The table of items with the column ``flagged``, those first, and then by their evidence."""
+    # Among many items some limits clear 0 by chance, so a test must agree, or DIF vary by score.
+    is_clear = (table["mh_p"] * len(table) < _ALPHA) | (table["uniform_lower"] > CLEAR_OF_ZERO)
+    size = table["no_dif_lower"].fillna(table["no_dif_estimate"])
+    table = table.assign(flagged=is_clear & (size > CLEAR_OF_ZERO))
+    return table.sort_values(["flagged", RANKED_BY], ascending=False, kind="stable")
 
 
 def mantel_haenszel(tables: np.ndarray) -> dict[str, float]:

@@ -7,12 +7,15 @@ import numpy as np
 
 from ..data.tally import Tally
 from ..errors import ConvergenceError, DataError
-from ..inference.engine import Engine, jacobian_rank
+from ..inference.engine import Engine
+from ..inference.identification import jacobian_rank
 from ..inference.point import fit_from
 from ..models.component import Component
 from .search import Family, ascend, index_at, residual_of
 from .vertices import best_vertices
 
+# π* is never negative, so a lower limit a little above 0 is no evidence of misfit.
+CLEAR_OF_ZERO = 0.005
 N_OPTIMA = 12
 _MAX_SLOPES = 400_000  # Categories times parameters.
 _NOMINAL_PEOPLE = 2000

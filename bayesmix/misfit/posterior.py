@@ -14,6 +14,7 @@ from ..inference.nuts import Effort
 from ..inference.optimise import maximise
 from ..inference.point import plain_covariance
 from ..inference.sampling import Run, sample
+from ..limits import check_draws
 from ..models.component import Arrays
 from ..models.contamination import Stance, build_contamination, contamination_inputs
 from .estimate import Problem, find_optima
@@ -49,6 +50,7 @@ def sample_index(
     """
     table, model = problem.table, problem.model.with_proper_priors()
     table.whole_counts("A posterior")
+    check_draws(draws, chains, 4 * len(table.counts) * (1 + len(others)))
     stances = _stances(problem)
     inputs = contamination_inputs(model, table, stances[0])
     build = partial(build_contamination, model, table, stances[0])

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
-from pymc.distributions.shape_utils import change_dist_size
 from pymc.logprob.transforms import Transform
 
 from .component import Component, Tensors
 from .ops import Tensor
+from .priors import sized
 
 _LOG_FLOOR = -1e6
 _TAIL_TERMS = 200
@@ -41,7 +41,7 @@ class Binned(Component):
         footing = self.footing or [(name, None, 1.0) for name in self.own_priors]
         return {
             name: model.register_rv(
-                change_dist_size(self.own_priors[name], ()),
+                sized(name, self.own_priors[name], {}, []),
                 name,
                 initval=start,
                 transform=_InUnits(unit),

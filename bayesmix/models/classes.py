@@ -50,7 +50,7 @@ class ClassModel(GridModel):
         shares, success = self.profiles(estimates)
         people = n_people * shares
         if people.min() < 2:
-            return ["A class is empty, so the class shares are not identified."]
+            return []  # An empty class is a doubt of its own.
         certain = (people[:, None] * np.minimum(success, 1 - success) < 1).any(axis=0)
         if not certain.any():
             return []

@@ -8,13 +8,14 @@ import joblib
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
-from pymc.distributions.shape_utils import change_dist_size
 
 from ..data.tally import Events, Space, Tally, as_tally
 from ..errors import DataError
+from ..threads import exclusively
 from .observed import observe_answers
 from .ops import GridLogProb, Tensor
 from .packing import pack
+from .priors import check_prior, fingerprint, sized
 
 type Tensors = dict[str, Tensor]
 type Arrays = dict[str, np.ndarray]
@@ -35,8 +36,9 @@ class Component:
     ----------
     priors
         None for the weak defaults, or a mapping from parameter names to unnamed PyMC
-        distributions, such as ``{"discrimination": pm.HalfNormal.dist(2)}``. ``"flat"`` makes the
-        fit maximum likelihood; posterior draws need proper priors, and then use the defaults.
+        distributions, such as ``{"discrimination": pm.HalfNormal.dist(2)}``. An item parameter
+        also takes a vector, or a mapping by item name. ``"flat"`` makes the fit maximum
+        likelihood; posterior draws need proper priors, and then use the defaults.
     name
         What results call this model. Two models in one comparison need different names.
     """
@@ -57,6 +59,8 @@ class Component:
     size_free: ClassVar[bool] = False
     #: Whether every parameter is known to be identified, given enough cells.
     is_identified: ClassVar[bool] = False
+    #: Whether an item that runs against the rest would spoil the fit, and is set aside.
+    needs_one_direction: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if not self.name:
@@ -69,6 +73,8 @@ class Component:
                 f"{type(self).__name__} takes no prior on {', '.join(sorted(unknown))}. "
                 f"Choose from: {', '.join(self.prior_names)}."
             )
+        for name, prior in self.own_priors.items():
+            check_prior(name, prior)
 
     def __repr__(self) -> str:
         plain = {"priors": getattr(type(self), "priors", None), "name": self.default_name()}
@@ -86,6 +92,7 @@ class Component:
         """The unnormalised log probability of each row of `cells`, a matrix of category numbers."""
         raise NotImplementedError
 
+    @exclusively()
     def build(self, data: Any, *, weighted: bool = False) -> pm.Model:
         """The PyMC model of `data`.
 
@@ -120,8 +127,11 @@ class Component:
         """Add the variable `name`, with the user's prior (listed under `key`) or the default."""
         model = pm.modelcontext(None)
         dims = [self.own_dim(dim) for dim in dims]
-        sizes = tuple(model.dim_lengths[dim] for dim in dims)
-        variable = change_dist_size(self.own_priors.get(key or name, default), sizes)
+        labels, lengths = (
+            {dim: model.coords[dim] for dim in dims},
+            [*map(model.dim_lengths.get, dims)],
+        )
+        variable = sized(key or name, self.own_priors.get(key or name, default), labels, lengths)
         return model.register_rv(variable, name, dims=tuple(dims) or None)
 
     def own_dim(self, dim: str) -> str:
@@ -142,6 +152,11 @@ class Component:
     def own_priors(self) -> Mapping[str, Any]:
         return self.priors if isinstance(self.priors, Mapping) else {}
 
+    @property
+    def has_own_priors(self) -> bool:
+        """Whether any prior is the user's, as all those of their own model are."""
+        return bool(self.own_priors or not self.prior_names)
+
     def with_proper_priors(self) -> Self:
         return replace(self, priors=None) if self.is_flat else self
 
@@ -149,8 +164,19 @@ class Component:
         """Models with equal keys share compiled code."""
         options = {key: v for key, v in vars(self).items() if key not in ("priors", "name")}
         frozen = (v if isinstance(v, Hashable) else joblib.hash(v) for v in options.values())
-        key: Any = type(self), tuple(self.own_priors.items()), tuple(frozen)
+        key: Any = type(self), self.prior_key, tuple(frozen)
         return key
+
+    @property
+    def prior_key(self) -> tuple[tuple[str, str], ...]:
+        """The user's priors by value, so that equal ones share compiled code."""
+        return tuple((name, fingerprint(prior)) for name, prior in self.own_priors.items())
+
+    @property
+    def serves_any_size(self) -> bool:
+        """Whether one graph serves all data, which priors written for each item rule out."""
+        priors = self.own_priors.values()
+        return self.size_free and not any(isinstance(p, Mapping) or p.ndim for p in priors)
 
     # The rest has defaults, which a model overrides to be faster or to say more.
 

@@ -10,13 +10,16 @@ import pytensor.tensor as pt
 
 from ..data.tally import Space
 from ..errors import DataError
+from ..threads import exclusively
 from .component import Arrays, Component, Tensors
 from .lsm import LSM
 from .ops import Tensor
+from .priors import sized
 from .rasch import Rasch
 
 MAX_CELLS = 2**12
-_LAM_PRIOR = pm.Normal.dist(0.5, 1)
+with exclusively():
+    _LAM_PRIOR = pm.Normal.dist(0.5, 1)
 
 
 def mix(first: Any, second: Any, lam: Any) -> Any:
@@ -87,12 +90,20 @@ class GeometricMixture(Component):
     def reads(self) -> str:  # type: ignore[override]
         return "table" if all(part.reads == "table" for part in self.parts) else "items"
 
+    @property
+    def needs_one_direction(self) -> bool:  # type: ignore[override]
+        return any(part.needs_one_direction for part in self.parts)
+
+    @property
+    def has_own_priors(self) -> bool:
+        return bool(self.own_priors) or any(part.has_own_priors for part in self.parts)
+
     def default_name(self) -> str:
         return "mixture"
 
     def graph_key(self) -> Hashable:
         parts = tuple((part.name, part.graph_key()) for part in self.parts)
-        return GeometricMixture, tuple(self.own_priors.items()), parts
+        return GeometricMixture, self.prior_key, parts
 
     def check(self, space: Space) -> None:
         if space.n_cells > MAX_CELLS:
@@ -113,7 +124,7 @@ class GeometricMixture(Component):
         }
 
     def lam_prior(self) -> Tensor:
-        return self.own_priors.get("lam", _LAM_PRIOR)
+        return sized("lam", self.own_priors["lam"], {}, []) if self.own_priors else _LAM_PRIOR
 
     def parameters(self) -> Tensors:
         params = {"lam": self.prior("lam", self.lam_prior())}
@@ -136,6 +147,7 @@ class GeometricMixture(Component):
         )
         return mix(first, second, params["lam"])
 
+    @exclusively()
     def build_held_out(self, lams: np.ndarray, log_likelihood: np.ndarray) -> pm.Model:
         """The model of λ alone, given its held-out log-likelihood on a fine grid."""
         with pm.Model() as model:

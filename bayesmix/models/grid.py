@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
@@ -11,7 +12,7 @@ from ..data.tally import Events, Space
 from ..errors import DataError
 from .component import Arrays, Component, Tensors
 from .observed import rows_log_prob
-from .ops import AbilityNodes, GridLogLikelihood, Tensor
+from .ops import AbilityNodes, GridLogLikelihood, GridLogProb, Tensor, respaced
 from .packing import pack
 
 _WRONG_THEN_RIGHT = {("0", "1"), ("1", "2"), ("wrong", "right"), ("no", "yes"), ("false", "true")}
@@ -43,8 +44,7 @@ class GridModel(Component):
 
     @property
     def holds_for_subsets(self) -> bool:
-        # A user's priors may be written for each item.
-        return self.size_free and not any(prior.ndim for prior in self.own_priors.values())
+        return self.serves_any_size
 
     def check(self, space: Space) -> None:
         if not space.is_binary:
@@ -74,11 +74,19 @@ class GridModel(Component):
         return self.latent_grid(params)
 
     def inputs(self, events: Events) -> Arrays:
-        return pack(events)
+        share = events.most_answers / len(events.space.variables)
+        return {**pack(events), "answered_share": np.array([share])}
+
+    def log_prob(self, params: Tensors, inputs: Tensors) -> Tensor:
+        return GridLogProb()(*self._kernel_inputs(params, inputs))
 
     def log_likelihood(self, params: Tensors, inputs: Tensors, counts: Tensor) -> Tensor:
-        grid = self.latent_grid(params)
-        return GridLogLikelihood()(*grid, inputs["plan"], inputs["codes"], counts)[0]
+        return GridLogLikelihood()(*self._kernel_inputs(params, inputs), counts)[0]
+
+    def _kernel_inputs(self, params: Tensors, inputs: Tensors) -> list[Tensor]:
+        # Fewer answers say less about an ability, so fewer nodes will do.
+        grid = respaced(self.latent_grid(params), lambda full: inputs["answered_share"][0] * full)
+        return [*grid, inputs["plan"], inputs["codes"]]
 
 
 def weak_logit() -> Tensor:

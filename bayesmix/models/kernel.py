@@ -4,7 +4,8 @@ P(event) = sum over nodes of weight * product over blocks of P(block outcome | n
 
 A block is a few items. Its outcome is a code: the sum of a place value for each right answer, and
 of a gap value for each missing one. Place values 1, 2, 4... spell out a pattern; place values of 1
-give a total score. Tabulating each block once makes a person cost one look-up a block.
+give a total score. Each block is tabulated once, and an event lists its rows of those tables,
+padded with 0. So a person costs one look-up for each block in which they answered anything.
 """
 
 import numpy as np
@@ -14,6 +15,7 @@ ITEM, BLOCK, PLACE, GAP = range(4)
 _UNDERFLOW, _CERTAIN = 1e-250, 700.0
 ABILITY_RANGE = 6.0
 _MAX_HALF_NODES = 250
+_SLOTS_TO_RESCALE, _MANY_NODES, _NEGLIGIBLE = 128, 80, 1e-17
 
 
 @njit(cache=True, error_model="numpy")
@@ -25,6 +27,21 @@ def ability_nodes(sum_of_squared_slopes: float) -> np.ndarray:
     for q in range(2 * half + 1):
         nodes[q] = (q - half) * ABILITY_RANGE / half
     return nodes
+
+
+@njit(cache=True, error_model="numpy")
+def table_starts(plan: np.ndarray) -> np.ndarray:
+    """The first row of each step's table, and last the number of rows.
+
+    Each step adds one item to its block's table. Row 0 is the empty block that they start from.
+    """
+    starts, size = np.ones(len(plan) + 1, np.int64), 1
+    for step in range(len(plan)):
+        if step and plan[step, BLOCK] != plan[step - 1, BLOCK]:
+            size = 1
+        size += max(plan[step, PLACE], plan[step, GAP])
+        starts[step + 1] = starts[step] + size
+    return starts
 
 
 @njit(inline="always", error_model="numpy")
@@ -48,21 +65,24 @@ def _fill_odds(logits: np.ndarray, odds: np.ndarray) -> None:
 @njit(inline="always", error_model="numpy")
 def _visit_events(n_nodes: int, arrays: tuple) -> None:
     """Fill in each event's log probability, and spread its count over the table's rows."""
-    codes, counts, final, weights, table, adjoint, joint, log_prob, by_weight = arrays
+    codes, counts, weights, table, adjoint, joint, log_prob, by_weight = arrays
     for event in range(len(codes)):
         log_scale = 0.0
         for attempt in range(2):
-            row = np.uint64(final[0] + codes[event, 0])
+            row = np.uint64(codes[event, 0])
             for q in range(n_nodes):
                 joint[q] = weights[q] * table[row, q]
-            for block in range(1, len(final)):
-                row = np.uint64(final[block] + codes[event, block])
-                if attempt:  # The plain product underflowed, so rescale as it goes.
+            for slot in range(1, codes.shape[1]):
+                row = np.uint64(codes[event, slot])
+                if not row:
+                    break
+                # A long product is rescaled now and then or, if that underflowed, at every step.
+                if attempt or not slot % _SLOTS_TO_RESCALE:
                     top = 1e-300
                     for q in range(n_nodes):
                         top = max(top, joint[q])
                     for q in range(n_nodes):
-                        joint[q] /= top
+                        joint[q] *= 1 / top
                     log_scale += np.log(top)
                 for q in range(n_nodes):
                     joint[q] *= table[row, q]
@@ -78,9 +98,18 @@ def _visit_events(n_nodes: int, arrays: tuple) -> None:
             for q in range(n_nodes):
                 joint[q] *= scale
                 by_weight[q] += joint[q] - counts[event] * weights[q]
-            for block in range(len(final)):
-                row = np.uint64(final[block] + codes[event, block])
-                for q in range(n_nodes):
+            low, high = 0, n_nodes
+            if n_nodes > _MANY_NODES:  # A long test leaves a person only a few likely nodes.
+                least = _NEGLIGIBLE * abs(counts[event])
+                while low < high - 1 and abs(joint[low]) < least:
+                    low += 1
+                while high > low + 1 and abs(joint[high - 1]) < least:
+                    high -= 1
+            for slot in range(codes.shape[1]):
+                row = np.uint64(codes[event, slot])
+                if not row:
+                    break
+                for q in range(np.uint64(low), np.uint64(high)):
                     adjoint[row, q] += joint[q]
 
 
@@ -98,27 +127,22 @@ def evaluate_grid(
     `log_weights` (batch, node), which need not be normalised, and `logits` (batch, node, item).
     """
     n_grids, n_nodes, n_items = logits.shape
-    n_events, n_blocks = codes.shape
-    n_steps = len(plan)
+    n_events, n_steps = len(codes), len(plan)
     with_gradient = len(counts) > 0
 
-    # Each step adds one item to its block's table. Row 0 is the empty block that they start from.
-    source, size = np.zeros(n_steps, np.int64), np.zeros(n_steps, np.int64)
-    target, final = np.zeros(n_steps, np.int64), np.zeros(n_blocks, np.int64)
-    n_rows = 1
-    for step in range(n_steps):
-        size[step] = 1
-        if step and plan[step, BLOCK] == plan[step - 1, BLOCK]:
-            source[step], size[step] = target[step - 1], n_rows - target[step - 1]
-        target[step] = final[plan[step, BLOCK]] = n_rows
-        n_rows += size[step] + max(plan[step, PLACE], plan[step, GAP])
+    target = table_starts(plan)
+    source, size, n_rows = np.zeros(n_steps, np.int64), np.ones(n_steps, np.int64), target[-1]
+    for step in range(1, n_steps):
+        if plan[step, BLOCK] == plan[step - 1, BLOCK]:
+            source[step], size[step] = target[step - 1], target[step] - target[step - 1]
 
     log_prob = np.zeros((n_grids, n_events))
     weight_gradient = np.zeros((n_grids, n_nodes))
     logit_gradient = np.zeros((n_grids * with_gradient, n_nodes, n_items))
-    table = np.empty((n_rows, n_nodes))
-    adjoint = np.empty((n_rows * with_gradient, n_nodes))
-    right, wrong = np.empty((n_steps, n_nodes)), np.empty((n_steps, n_nodes))
+    # In one piece, this memory is kept by the allocator for the next call, not mapped afresh.
+    scratch = np.empty((2 * n_steps + n_rows * (1 + with_gradient), n_nodes))
+    right, wrong = scratch[:n_steps], scratch[n_steps : 2 * n_steps]
+    table, adjoint = scratch[2 * n_steps :][:n_rows], scratch[2 * n_steps + n_rows :]
     weights, joint = np.empty(n_nodes), np.empty(n_nodes)
 
     for grid in range(n_grids):
@@ -150,7 +174,7 @@ def evaluate_grid(
                         table[new + gap, q] += table[old, q]
 
         outputs = joint, log_prob[grid], weight_gradient[grid]
-        arrays = (codes, counts, final, weights, table, adjoint) + outputs
+        arrays = (codes, counts, weights, table, adjoint) + outputs
         if n_nodes == 2:  # With a constant here, the compiler unrolls the loops over two classes.
             _visit_events(2, arrays)
         else:
@@ -158,8 +182,8 @@ def evaluate_grid(
 
         for step in range((n_steps if with_gradient else 0) - 1, -1, -1):
             place, gap = plan[step, PLACE], plan[step, GAP]
-            if target[step] == final[plan[step, BLOCK]]:
-                for new in range(target[step], target[step] + size[step] + max(place, gap)):
+            if step == n_steps - 1 or not source[step + 1]:
+                for new in range(target[step], target[step + 1]):
                     for q in range(n_nodes):
                         adjoint[new, q] /= table[new, q] + 1e-300
             joint.fill(0.0)

@@ -8,10 +8,13 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from ..data.tally import Space, Tally
+from ..limits import MAX_CLASSES, check_count
 from .classes import ClassModel, finite_logit
 from .component import Arrays, Tensors
 from .grid import weak_logit
 from .ops import Tensor
+
+_MOST_STARTS = 250
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,7 +26,7 @@ class LatentClass(ClassModel):
     Parameters
     ----------
     k
-        The number of classes, at least 2.
+        The number of classes, from 2 to 20.
     priors
         Defaults are ``share`` ~ Dirichlet(2) and ``logit_right`` ~ Normal(0, 3).
     """
@@ -34,9 +37,12 @@ class LatentClass(ClassModel):
     prior_names = ("share", "logit_right")
 
     def __post_init__(self) -> None:
-        if not isinstance(self.k, int | np.integer) or self.k < 2:
-            raise ValueError(f"k must be a whole number of classes, at least 2, not {self.k!r}.")
+        check_count("The number of classes", self.k, 2, MAX_CLASSES)
         super().__post_init__()
+        if "share" in self.own_priors and getattr(self.own_priors["share"], "ndim", 0) != 1:
+            raise ValueError(
+                f"The prior on share is on all classes: pm.Dirichlet.dist({[2] * self.k})."
+            )
 
     def default_name(self) -> str:
         return f"{self.k}_class"
@@ -51,13 +57,14 @@ class LatentClass(ClassModel):
 
     @property
     def n_starts(self) -> int:
-        return 10 * (self.k - 1) ** 2
+        return min(10 * (self.k - 1) ** 2, _MOST_STARTS)
 
     def coords(self, space: Space) -> dict[str, Sequence]:
         return {**super().coords(space), "class": range(1, self.k + 1)}
 
     def parameters(self) -> Tensors:
-        share = self.prior("share_raw", pm.Dirichlet.dist(np.full(self.k, 2.0)), key="share")
+        even = pm.Dirichlet.dist(np.full(self.k, 2.0))
+        share = self.prior("share_raw", even, ["class"], key="share")
         logits = self.prior("logit_right_raw", weak_logit(), ["class", "item"], key="logit_right")
         success = pt.sigmoid(logits)
         rank = pt.argsort(success.sum(axis=1))

@@ -43,7 +43,7 @@ class DesignModel(Component):
         return self.title.replace("-", "_").replace(" ", "_")
 
     def graph_key(self) -> Hashable:
-        return DesignModel, tuple(self.own_priors.items())
+        return DesignModel, self.prior_key
 
     @property
     def n_starts(self) -> int:

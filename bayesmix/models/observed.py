@@ -28,7 +28,7 @@ def rows_log_prob(rows: Tensor, log_weights: Tensor, logits: Tensor) -> Tensor:
     """Log probability of each symbolic row of answers, with -1 for a gap."""
     item = pt.arange(logits.shape[-1])
     plan = pt.stack([item, item, pt.ones_like(item), pt.full_like(item, 2)], axis=1).astype("int32")
-    codes = pt.switch(rows < 0, 2, rows).astype("int32")
+    codes = (1 + 3 * item + pt.switch(rows < 0, 2, rows)).astype("int32")
     # PyMC gives the parameters a leading dimension of length one.
     grid = log_weights.flatten(), logits.reshape((-1, logits.shape[-1]))
     return GridLogProb()(*grid, plan, pt.atleast_2d(codes))

@@ -1,5 +1,6 @@
 """The grid kernel as PyTensor operations, so that it sits inside a PyMC model."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from pytensor.compile.ops import ViewOp
 from pytensor.gradient import DisconnectedType, disconnected_type
 from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
-from pytensor.graph.replace import _vectorize_node
+from pytensor.graph.replace import _vectorize_node, graph_replace
 from pytensor.graph.traversal import ancestors
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
 
@@ -92,8 +93,17 @@ def require_first_order(cotangents: list) -> None:
 
 def node_demand(output: Tensor) -> Tensor:
     """What sets the number of ability nodes behind `output`; 0 if it has none."""
-    makers = (v.owner for v in ancestors([output]) if v.owner)
-    return next((node.inputs[0] for node in makers if isinstance(node.op, AbilityNodes)), 0.0)
+    return next((nodes.owner.inputs[0] for nodes in _ability_nodes([output])), 0.0)
+
+
+def respaced(grid: Sequence[Tensor], demand: Callable[[Tensor], Tensor]) -> list[Tensor]:
+    """The grid on other ability nodes, given what to make of its sum of squared slopes."""
+    nodes = {v: AbilityNodes()(demand(v.owner.inputs[0])) for v in _ability_nodes(grid)}
+    return graph_replace(list(grid), nodes) if nodes else list(grid)
+
+
+def _ability_nodes(outputs: Sequence[Tensor]) -> list[Tensor]:
+    return [v for v in ancestors(outputs) if v.owner and isinstance(v.owner.op, AbilityNodes)]
 
 
 def batch_log_prob(

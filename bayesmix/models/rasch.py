@@ -37,6 +37,7 @@ class Rasch(LogisticModel):
     discrimination: float | None = None
 
     title = "Rasch"
+    needs_one_direction = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,5 +1,6 @@
 """A methods paragraph that says what was run, and the works that it cites."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -82,7 +83,6 @@ def _named(label: str) -> str:
 def _comparison(result: "Comparison") -> str:
     fits = list(result.fits.values())
     challenge, indices = result.challenge, list(result.pi_star.values())
-    is_nested = result.tests["method"].str.contains("nested").any()
     return sentences(
         f"We compared {joined(_named(fit.label) for fit in fits)} on {data_size(fits[0].data)}, "
         "with a decision procedure based on their geometric mixture (Alvord & Macready, 1985), at "
@@ -90,13 +90,10 @@ def _comparison(result: "Comparison") -> str:
         _estimation(fits),
         _tests(result),
         f"{fits[result.verdict != fits[0].name].label} was also compared with "
-        f"{_named(challenge['model'])}, by a parametric bootstrap under the latter."
+        f"{_named(challenge['model'])}, with the latter as the null hypothesis."
         if challenge
         else "",
-        f"{'AIC and BIC' if is_nested else 'AIC, BIC and Vuong’s test (Vuong, 1989)'} "
-        "played no part in the verdict."
-        if result.verdict in ("both", "neither")
-        else "",
+        when(result.verdict in ("both", "neither"), "AIC and BIC played no part in the verdict."),
         _lam(result),
         f"Misfit was measured by {_INDEX}. {_tables(indices)}" if indices else "",
         _posterior(result.idata, result.settings["ci_prob"]) if indices else "",
@@ -115,11 +112,13 @@ def _estimation(fits: Sequence["Fit"]) -> str:
         f"Parameters were fitted {ways}, keeping the best of "
         f"{joined(dict.fromkeys(str(len(fit.start_values)) for fit in fits))} starting points"
         f"{when(len({len(fit.start_values) for fit in fits}) > 1, ' respectively')}.",
-        when(n_aside, f"Items without variation ({n_aside}) had been set aside."),
+        when(
+            n_aside, f"Items that did not vary or ran against the rest ({n_aside}) were set aside."
+        ),
         when(
             has_items(data) and data.has_gaps,
             "Missing answers were summed out of the likelihood, on the assumption that they are "
-            "unrelated to ability.",
+            "missing at random.",
         ),
     )
 
@@ -128,6 +127,15 @@ def _tests(result: "Comparison") -> str:
     method, used = result.settings["method"], " ".join(result.tests["method"])
     own = " ".join(result.tests["method"]["absolute"][list(result.fits)])
     absolute = _M2 if "M2" in own else "G² on score categories" if "score" in own else "G²"
+    if "looser" in own:
+        absolute = "likelihood ratios with looser models"
+    elif "Q3" in own:
+        absolute = "the sum of squared residual correlations (Q3)"
+    if method == "bootstrap" and "replicates" not in result.tests:
+        statistic = "Vuong’s test (Vuong, 1989), corrected for the models’ sizes and overlap"
+        relative = when("Vuong" in used, f"Relative fit was tested by {statistic}.")
+        tested = when("χ²" in own, f"Absolute fit was tested by {absolute}, against χ².")
+        return sentences("No samples were simulated.", relative, tested)
     if method == "bootstrap":
         statistic = "the signed root of the difference χ² between each model and the mixture"
         if "nested" in used:
@@ -138,6 +146,8 @@ def _tests(result: "Comparison") -> str:
         which = "Other p" if "nested difference, χ²" in used else "P"
         counts = result.tests["replicates"].dropna()
         drawn = " and ".join(dict.fromkeys(f"{n:,.0f}" for n in (counts.min(), counts.max())))
+        if result.degenerate == "unrelated":
+            statistic = "nothing, as the items were unrelated"
         return (
             f"Relative fit was tested by {statistic}, and absolute fit by {absolute}. "
             f"{which}-values came from a parametric bootstrap under each model in turn, with "
@@ -163,6 +173,8 @@ def _tests(result: "Comparison") -> str:
 def _lam(result: "Comparison") -> str:
     if result.mixture is not None:
         return when(result.idata is not None, f"The posterior of λ was drawn with {_NUTS}.")
+    if math.isnan(result.lam):
+        return ""
     source = "the held-out sample"
     if result.settings["method"] == "bootstrap":
         splits = result.settings["lam_splits"]

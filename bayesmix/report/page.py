@@ -53,7 +53,7 @@ def _page(result: Any) -> str:
 
 def _diagnostics(result: Any) -> Grid:
     checks: dict[str, Any] = {}
-    if (table := getattr(result, "diagnostics", None)) is not None:
+    if (table := getattr(result, "diagnostics", None)) is not None and result.idata:
         names = {f"pi_star[{name}]": f"π* of {fit.label}" for name, fit in result.fits.items()}
         checks = table.rename(index={"lam": "λ", **names}).to_dict("index")
     elif (idata := getattr(result, "idata", None)) is not None:

@@ -18,7 +18,7 @@ from .. import __version__
 from ..errors import DataError
 from .atomic import replacing
 
-FORMAT = 1
+FORMAT = 2
 
 _GROUP, _FORMAT_ATTRIBUTE = "bayesmix", "bayesmix_format"
 _MANIFEST = f"{_GROUP}/manifest"
@@ -65,8 +65,10 @@ class Writer:
             }
             for name, group in groups.items()
         }
+        # HDF5 crashes the process if the disk fills under it, so it writes to memory.
+        content = tree.to_netcdf(engine="h5netcdf", encoding=encoding)
         with replacing(path) as scratch:
-            tree.to_netcdf(scratch, engine="h5netcdf", encoding=encoding)
+            scratch.write_bytes(content)
             _seal(scratch)
 
 

@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeGuard
 
 import pandas as pd
 
 from ..data.messages import counted, listing
-from ..data.responses import Responses
+from ..data.responses import Responses, keying_remedy
 from .document import Grid
 
 WITHHELD = "withheld"
@@ -114,6 +114,30 @@ def set_aside_notes(set_aside: Mapping[str, str]) -> list[str]:
         f"Set aside, because {reason}: {listing(items, len(items))}."
         for reason, items in by_reason.items()
     ]
+
+
+def opposed_note(
+    opposed: Sequence[str], set_aside: Collection[str], kept: Sequence[str] = ()
+) -> str:
+    """The items that run against the rest, which a reader must hear of before any evidence."""
+
+    def run_against(items: list[str]) -> str:
+        return (
+            f"{listing(items, 20)} {'runs' if len(items) == 1 else 'run'} against the other items"
+        )
+
+    gone = [item for item in opposed if item in set_aside]
+    staying = [item for item in opposed if item not in set_aside]
+    undecided = [item for item in opposed if item not in kept]
+    return sentences(
+        when(gone, f"Set aside: {run_against(gone)}, as a reversed or mis-keyed item would."),
+        when(staying, f"Kept, though it may sway the result: {run_against(staying)}."),
+        when(undecided, keying_remedy(undecided)),
+    )
+
+
+def opposed_in(data: Any) -> str:
+    return opposed_note(data.opposed, data.set_aside, data.kept) if has_items(data) else ""
 
 
 def reading_notes(notes: Iterable[str], full: bool) -> list[str]:

@@ -10,15 +10,14 @@ from ..data.categories import are_patterns, profile_table
 from ..data.tally import Blocks, Tally, tally_answers
 from ..errors import ConvergenceError, DataError
 from ..inference.goodness import (
-    chi_squared_row,
     full_table_row,
     is_dense,
-    n_parameters,
     pair_row,
     power_divergence,
     suits_full_table,
 )
-from ..inference.moments import PairMoments
+from ..inference.local_dependence import residual_dependence
+from ..inference.moments import MAX_MOMENTS, PairMoments
 from ..inference.optimise import Optima
 from ..inference.point import PointFit
 from ..inference.simulate import is_listable, replicate
@@ -30,6 +29,7 @@ _FAR_OUT = 8.0
 _ANSWERS_IN_MEMORY = 30_000_000
 _ANSWER_BUDGET, _CELL_BUDGET = 1_200_000_000, 1_024_000
 _MAX_FAILED_SHARE = 0.1
+_MOMENTS_A_PERSON = 2
 
 
 @dataclass(frozen=True)
@@ -47,17 +47,18 @@ def bootstrap_tests(
     alpha: float,
     blocks: Blocks | None,
     rng: np.random.Generator,
-    kinds: Sequence[str] = ("relative", "absolute"),
+    kinds: Sequence[str],
 ) -> dict[str, dict]:
     """Rows of the table of tests, by kind. Draws until each p-value's side of α is settled."""
-    tally = null.tally
+    tally, fitted = null.tally, null
+    if not is_listable(tally):  # Over many items, the priors' pull would bias Cox's statistic.
+        null, rival = null.unshrunk, rival.unshrunk
     nesting = rival.model.contains(null.model, tally.space)
-    rows = _without_simulation(null, rival, nesting)
     makers = {
         "relative": lambda: _relative(null, rival, blocks, nesting is not None, rng),
-        "absolute": lambda: _absolute(null, blocks),
+        "absolute": lambda: _absolute(fitted, blocks),
     }
-    statistics = {kind: makers[kind]() for kind in kinds if kind not in rows}
+    statistics = {kind: makers[kind]() for kind in kinds}
     seen = (
         [tally.on_all_cells() if is_listable(tally) else tally],
         _as_optima(null),
@@ -84,7 +85,7 @@ def bootstrap_tests(
     while n_drawn < goal:
         stage(f"Testing {null.model.label} by simulation", f"({n_drawn} samples)")
         size = min(batch, goal - n_drawn)
-        samples = replicate(null, size, rng)
+        samples = replicate(null.unshrunk, size, rng)
         own = null.refit(samples, starts[0])
         other = rival.refit(samples, starts[1]) if "relative" in draws else own
         usable = own.converged & other.converged
@@ -99,6 +100,7 @@ def bootstrap_tests(
             f"{n_failed} of {n_drawn} refits failed under {null.model.label}, too many to trust "
             "the bootstrap. Use priors that keep the parameters finite, such as the defaults."
         )
+    rows = {}
     for kind, statistic in statistics.items():
         p_value = _p_value(observed[kind], draws[kind])
         variance = p_value * max(1 - p_value, 1 / len(draws[kind]))  # Never 0, even at p = 1.
@@ -111,18 +113,6 @@ def bootstrap_tests(
             "settled": is_settled(kind),
         }
     return rows
-
-
-def _without_simulation(null: PointFit, rival: PointFit, nesting: str | None) -> dict[str, dict]:
-    """The relative tests of a nested pair, whose mixture is just the larger model."""
-    if null.model.contains(rival.model, null.tally.space):
-        method = "none needed: it contains the other model"
-        return {"relative": {"statistic": 0.0, "df": 0, "p_value": 1.0, "method": method}}
-    if nesting != "inside":
-        return {}
-    difference = 2 * (rival.log_likelihood - null.log_likelihood)
-    df = n_parameters(rival.engine, rival.x) - n_parameters(null.engine, null.x)
-    return {"relative": chi_squared_row(difference, df, "nested difference, χ²")}
 
 
 def _relative(
@@ -167,7 +157,11 @@ def _absolute(null: PointFit, blocks: Blocks | None) -> Statistic:
 
     if _coarsens(blocks, tally):
         return Statistic(on_table, {"df": np.nan, "method": "G² on score categories, bootstrap"})
-    moments = None if blocks is not None or suits_full_table(tally) else PairMoments(null)
+    by_pairs = blocks is None and not suits_full_table(tally)
+    if by_pairs and null.model.latent and _has_too_many_pairs(tally):
+        row = {"df": np.nan, "method": "Q3 of all pairs, bootstrap"}
+        return Statistic(lambda samples, own, other: residual_dependence(null, samples, own.x), row)
+    moments = PairMoments(null) if by_pairs else None
     if moments is None or moments.df < 1:
         row = full_table_row(null)
         beside = row["p_value"] if is_dense(tally) else np.nan
@@ -176,6 +170,12 @@ def _absolute(null: PointFit, blocks: Blocks | None) -> Statistic:
     row = pair_row(null, moments)
     row |= {"method": "M2, bootstrap", "p_chi2": row["p_value"]}
     return Statistic(lambda samples, own, other: moments.statistic(samples, own.x), row)
+
+
+def _has_too_many_pairs(tally: Tally) -> bool:
+    """Whether M2 would leave pairs out, or have too few people to weigh them by."""
+    n_items = len(tally.space.variables)
+    return n_items * (n_items + 1) / 2 > min(_MOMENTS_A_PERSON * tally.n_people, MAX_MOMENTS)
 
 
 def _coarsens(blocks: Blocks | None, tally: Tally) -> bool:

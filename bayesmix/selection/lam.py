@@ -173,4 +173,12 @@ def _reaches_edge(log_density: np.ndarray, drop: float) -> np.ndarray:
 def _log_density(prior: Any) -> LogDensity:
     lams = pt.dvector()
     function = numpy_function([lams], [pm.logp(prior, lams)])
-    return lambda values: function(values)[0]
+
+    def on_grid(values: np.ndarray) -> np.ndarray:
+        # A point at an edge of infinite density, as of Beta(0.5, 0.5), stands for its whole cell.
+        near = (values[1] - values[0]) / 8
+        with np.errstate(all="ignore"):
+            here, below, above = (function(values + shift)[0] for shift in (0, -near, near))
+        return np.minimum(here, np.maximum(below, above) + 0.5)
+
+    return on_grid

@@ -10,29 +10,31 @@ from ..data.tally import Blocks, Tally, random_parts
 from ..errors import DataError
 from ..inference.engine import Engine
 from ..inference.goodness import (
+    SELECTED,
     TEST_COLUMNS,
+    TOO_SPARSE,
     asymptotic_test,
     chi_squared_row,
     free_cells,
     full_table_row,
     is_too_sparse,
-    n_parameters,
+    loosening_row,
     power_divergence,
     suits_asymptotic_g2,
     withheld_row,
 )
+from ..inference.identification import n_parameters
 from ..inference.point import PointFit, fit_point
 from ..models.geometric import GeometricMixture
 from ..progress import stage
-from .bootstrap import bootstrap_tests
+from .default_tests import default_tests
 from .flow import Decision, Pair, decide
 from .joint import fit_mixture
 from .lam import LamPosterior, holdout_posterior, split_posterior
+from .shared_limits import Rows, rows_at_limit, shared_limit
 
 METHODS = ("bootstrap", "two-stage", "joint", "alternating")
 MAX_PEOPLE = 999_999_999
-
-type Rows = dict[tuple[str, str], dict]
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,11 @@ class Evidence:
         return any(map(is_open, self.names))
 
     @property
+    def degenerate(self) -> str | None:
+        """Whether the answers lie at a limit that both models share, and at which."""
+        return shared_limit(self.fits)
+
+    @property
     def tests(self) -> pd.DataFrame:
         keys = sorted(self.rows, key=lambda key: key[0] != "relative")
         index = pd.MultiIndex.from_tuples(keys, names=["kind", "model"])
@@ -99,21 +106,26 @@ def gather_evidence(
     check_feasible(tally, mixture, method)
     if blocks is not None and not are_patterns(blocks, tally.space):
         require_people(profile_table(tally, blocks))
+    is_selected = tally.selection.distorts_tests  # Half of the people might not show it.
     if method == "two-stage" and holdout is None:
         halves = random_parts(tally, [round(tally.n_people / 2)], rng)[0]
         tally, holdout = (tally.with_counts(half).occupied() for half in halves)
     stage("Fitting both models")
     fits = fit_point(mixture.first, tally, rng), fit_point(mixture.second, tally, rng)
+    if method == "bootstrap":
+        rows = {
+            (kind, null.model.name): row
+            for null, rival in (fits, fits[::-1])
+            for kind, row in default_tests(null, rival, alpha=alpha, blocks=blocks, rng=rng).items()
+        }
+        return Evidence(fits, rows | rows_at_limit(fits, rows), alpha)
+    absolute = loosening_row if is_selected else asymptotic_test
+    rows = {("absolute", fit.model.name): absolute(fit) for fit in fits}
     if holdout is not None:
-        return _two_stage(fits, holdout, mixture, alpha, rng)
-    if method != "bootstrap":
-        return _free_mixture(fits, mixture, method == "alternating", alpha, rng)
-    rows = {
-        (kind, null.model.name): row
-        for null, rival in (fits, fits[::-1])
-        for kind, row in bootstrap_tests(null, rival, alpha=alpha, blocks=blocks, rng=rng).items()
-    }
-    return Evidence(fits, rows, alpha)
+        evidence = _two_stage(fits, rows, holdout, mixture, alpha, rng)
+    else:
+        evidence = _free_mixture(fits, rows, mixture, method == "alternating", alpha, rng)
+    return replace(evidence, rows=rows | rows_at_limit(fits, rows))
 
 
 def check_feasible(tally: Tally, mixture: GeometricMixture, method: str) -> None:
@@ -126,6 +138,8 @@ def check_feasible(tally: Tally, mixture: GeometricMixture, method: str) -> None
             f"A comparison is limited to {MAX_PEOPLE:,} people. With so many, every test rejects; "
             "use pi_star to measure the misfit."
         )
+    if method == "two-stage":
+        tally.require_unselected("The two-stage method, unlike the default,")
     space, (first, second) = tally.space, mixture.parts
     is_nested = first.contains(second, space) or second.contains(first, space)
     if is_nested and method != "bootstrap":
@@ -159,25 +173,27 @@ def challenge(evidence: Evidence, rng: np.random.Generator) -> dict | None:
     if challenger is None or challenger.name in evidence.names:
         return None
     fit = fit_point(challenger, winner.tally, rng)
-    options = {"alpha": evidence.alpha, "blocks": None, "rng": rng, "kinds": ["relative"]}
-    row = bootstrap_tests(fit, winner, **options)["relative"]  # type: ignore[arg-type]
-    return row | {"model": challenger.label, "fits_as_well": row["p_value"] > evidence.alpha}
+    # Without simulation, it is the absolute test that looks for two humps.
+    kind = "absolute" if winner.tally.selection.distorts_tests else "relative"
+    row = default_tests(fit, winner, alpha=evidence.alpha, blocks=None, rng=rng, kinds=[kind])[kind]
+    return row | {"model": challenger.label, "fits_as_well": not row["p_value"] <= evidence.alpha}
 
 
 def split_lam(
     evidence: Evidence, mixture: GeometricMixture, rng: np.random.Generator
-) -> LamPosterior:
-    """The posterior of λ over random splits, for the bootstrap method, whose tests give none."""
+) -> LamPosterior | None:
+    """The posterior of λ over random splits, for the bootstrap method, whose tests give none.
+
+    Each person's mixture is over the items that they answered, so gaps must not follow answers.
+    """
+    if evidence.fits[0].tally.selection.distorts_shares:
+        return None
     # A boundary fit to part of the sample can call a held-out pattern impossible.
     first, second = (
         fit_point(fit.model.with_proper_priors(), fit.tally, rng) if fit.model.is_flat else fit
         for fit in evidence.fits
     )
     return split_posterior((first, second), mixture.lam_prior(), rng)
-
-
-def _absolute_rows(fits: Pair[PointFit]) -> Rows:
-    return {("absolute", fit.model.name): asymptotic_test(fit) for fit in fits}
 
 
 def _sparse_notes(tally: Tally) -> list[str]:
@@ -193,13 +209,13 @@ def _sparse_notes(tally: Tally) -> list[str]:
 
 def _two_stage(
     fits: Pair[PointFit],
+    rows: Rows,
     holdout: Tally,
     mixture: GeometricMixture,
     alpha: float,
     rng: np.random.Generator,
 ) -> Evidence:
     lam = holdout_posterior(fits, holdout, mixture.lam_prior(), rng)
-    rows = _absolute_rows(fits)
     for fit in fits:
         log_prob = fit.log_prob(holdout.events)
         difference = max(0.0, 2 * (lam.maximum - holdout.counts @ log_prob))
@@ -212,32 +228,29 @@ def _two_stage(
 
 def _free_mixture(
     fits: Pair[PointFit],
+    rows: Rows,
     mixture: GeometricMixture,
     alternate: bool,
     alpha: float,
     rng: np.random.Generator,
 ) -> Evidence:
     joint, optima = fit_mixture(mixture, fits, alternate, rng)
-    rank = n_parameters(joint.engine, joint.x)
-    rows = _absolute_rows(fits)
+    rank = n_parameters(joint.engine, joint.tally, joint.x)
     for fit in fits:
         difference = max(0.0, 2 * (joint.log_likelihood - fit.log_likelihood))
-        df = rank - n_parameters(fit.engine, fit.x)
+        df = rank - n_parameters(fit.engine, fit.tally, fit.x)
         rows["relative", fit.model.name] = chi_squared_row(difference, df, "difference, χ²")
     own = full_table_row(joint)
     rows["absolute", "mixture"] = _if_dense(joint.tally, own["statistic"], own["df"], "G², χ²")
     evidence = Evidence(fits, rows, alpha, mixture=joint, mixture_optima=optima)
-    if rank == joint.engine.size:
-        note = f"The mixture is identified: its Jacobian has full rank, {rank}."
-    else:
-        note = (
-            f"The mixture is not identified: its Jacobian has rank {rank} for {joint.engine.size} "
-            "parameters. The tests use the rank, and the priors settle the rest."
-        )
+    note = f"The mixture's Jacobian has rank {rank} for {joint.engine.size} parameters"
+    note += (
+        "." if rank == joint.engine.size else ". The tests use the rank, and priors do the rest."
+    )
     return replace(evidence, notes=[note, *_sparse_notes(joint.tally)])
 
 
 def _if_dense(tally: Tally, statistic: float, df: float, method: str) -> dict:
     if suits_asymptotic_g2(tally) and not is_too_sparse(tally):
         return chi_squared_row(statistic, df, method)
-    return withheld_row(statistic, df, "the table is too sparse for χ²")
+    return withheld_row(statistic, df, SELECTED if tally.selection.is_found else TOO_SPARSE)

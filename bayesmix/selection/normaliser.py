@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 from numba import njit
-from scipy.special import log_expit, logsumexp
+from scipy.special import log_expit, log_softmax, logsumexp
 
 from ..data.tally import Events, Space
 from ..models.geometric import mix
@@ -19,6 +19,9 @@ type Normaliser = Callable[[np.ndarray], np.ndarray]
 _ALWAYS_LISTED, _LISTED_IF_NEEDED = 10, 13
 _STEP = 0.25
 _OFFSETS = np.arange(-3, 5)
+_LAW_IS_NORMAL = 60  # Items.
+_DEVIATES = np.linspace(-6, 6, 31)
+_LOG_DENSITY = log_softmax(-(_DEVIATES**2) / 2)
 
 
 def normaliser(
@@ -79,7 +82,7 @@ def by_recursion(scored: Grid, classes: Grid) -> Normaliser:
     gaps = class_logits[1] - class_logits[0]
     typical = np.median(gaps)
 
-    def at(lam: float) -> float:
+    def exactly(lam: float) -> float:
         step = _STEP / max(1.0, abs(lam))
         tilts = mix(easiness, class_logits[0], lam)
         log_mass, law, origin = _joint_law(tilts, (gaps - typical) / step)
@@ -90,7 +93,47 @@ def by_recursion(scored: Grid, classes: Grid) -> Normaliser:
         top = terms.max()
         return float(top + np.log(np.sum(np.sign(law) * np.exp(terms - top))))
 
+    def by_moments(lam: float) -> float:
+        # With c and d the two classes' terms, (c + d)^λ = c^λ (1 + d/c)^(λ - 1) + the same for d.
+        # Only the last factors need the law of t, and as a sum of many items that is normal.
+        terms = []
+        for own, level, sign in zip(class_logits, (low, high), (1, -1), strict=True):
+            log_mass, mean, variance = _moments_by_score(mix(easiness, own, lam), gaps)
+            shared = _log_mean_power(sign * (high - low + mean), np.sqrt(variance), lam - 1)
+            terms.append(log_mass + (1 - lam) * by_score + lam * level + shared)
+        return float(np.logaddexp.reduce(np.concatenate(terms)))
+
+    at = exactly if len(gaps) <= _LAW_IS_NORMAL else by_moments
     return lambda lams: np.array([at(lam) for lam in lams])
+
+
+@njit(cache=True, error_model="numpy")
+def _moments_by_score(tilts: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The log mass of each score, and the mean and variance of t given it."""
+    # Each score's mass is kept as a ratio to the one below, which needs no exponentials.
+    old, new = np.zeros((3, len(tilts) + 2)), np.zeros((3, len(tilts) + 2))
+    old[0, 0] = new[0, 0] = np.inf
+    for item in range(len(tilts)):
+        odds, gap = np.exp(min(max(tilts[item], -200.0), 200.0)), gaps[item]
+        for below in range(item + 1):
+            score = below + 1
+            step, apart = odds / (old[0, score] + odds), old[1, below] + gap - old[1, score]
+            new[0, score] = (old[0, score] + odds) / (1 + odds / old[0, below])
+            new[1, score] = old[1, score] + step * apart
+            new[2, score] = (1 - step) * (old[2, score] + step * apart**2) + step * old[2, below]
+        old, new = new, old
+    old[0, 0] = 1.0
+    return np.cumsum(np.log(old[0, :-1])), old[1, :-1], old[2, :-1]
+
+
+def _log_mean_power(mean: np.ndarray, sd: np.ndarray, power: float) -> np.ndarray:
+    """log E (1 + e^z)^power, for each normal z."""
+    result = np.where(mean > 0, power * mean + (power * sd) ** 2 / 2, 0.0)
+    near = np.abs(mean) < 15 + 6 * sd + abs(power) * sd**2
+    terms = power * np.logaddexp(0, mean[near, None] + sd[near, None] * _DEVIATES) + _LOG_DENSITY
+    top = terms.max(axis=1)
+    result[near] = top + np.log(np.exp(terms - top[:, None]).sum(axis=1))
+    return result
 
 
 def _joint_law(tilts: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:

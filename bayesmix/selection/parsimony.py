@@ -9,9 +9,10 @@ import pandas as pd
 import xarray as xr
 from scipy.special import ndtr
 
-from ..inference.goodness import n_parameters
+from ..inference.identification import n_parameters
 from ..inference.point import PointFit
 from .flow import Pair
+from .relative import vuong_z
 
 _VALUES_AT_ONCE = 10_000_000
 
@@ -20,7 +21,7 @@ def information_criteria(fits: Pair[PointFit]) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "log_likelihood": [fit.log_likelihood for fit in fits],
-            "parameters": [n_parameters(fit.engine, fit.x) for fit in fits],
+            "parameters": [n_parameters(fit.engine, fit.tally, fit.x) for fit in fits],
         },
         index=pd.Index([fit.model.name for fit in fits], name="model"),
     )
@@ -32,12 +33,8 @@ def information_criteria(fits: Pair[PointFit]) -> pd.DataFrame:
 
 
 def vuong_test(fits: Pair[PointFit]) -> dict[str, float]:
-    """Vuong's z, positive where the second model is closer to the truth, and its two-sided p."""
-    tally = fits[0].tally
-    ratio = fits[1].log_prob(tally.events) - fits[0].log_prob(tally.events)
-    mean = np.average(ratio, weights=tally.counts)
-    spread = np.sqrt(np.average((ratio - mean) ** 2, weights=tally.counts))
-    z = float(np.sqrt(tally.n_people) * mean / spread) if spread > 1e-12 else 0.0
+    """Vuong's z, corrected for the models' sizes and overlap, and its two-sided p."""
+    z = vuong_z(fits)
     return {"z": z, "p_value": float(2 * ndtr(-abs(z)))}
 
 

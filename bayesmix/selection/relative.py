@@ -1,17 +1,18 @@
-"""Statistics of a model's fit relative to its rival: eq. 5's difference χ², and Cox's."""
+"""Statistics of a model's fit relative to its rival: eq. 5's difference χ², Cox's and Vuong's."""
 
 from collections.abc import Callable
 
 import numpy as np
 from scipy.special import softmax
 
-from ..data.responses import MISSING
-from ..data.tally import tally_answers
 from ..inference.point import PointFit
+from ..inference.simulate import drawn_like
 from ..models.geometric import mix
-from ..models.observed import draw_answers
+from ..models.ops import batch_log_prob
+from ..models.packing import pack
+from .flow import Pair
 
-_REFERENCE_PEOPLE = 4000
+_REFERENCE_PEOPLE, _REFERENCE_MULTIPLE = 4000, 10
 
 
 def signed_root(counts: np.ndarray, null: np.ndarray, rival: np.ndarray) -> np.ndarray:
@@ -53,20 +54,52 @@ def expected_ratio_shift(
 
     Cox's statistic is the ratio less that expectation. Without it, a replicate is judged by
     estimates that are not its own, and the test rejects a true LSM twice as often as it should.
-    One sample from the null, reweighted for each replicate, gives all the expectations.
     """
-    tally = null.tally
-    answers = draw_answers(*null.grid, _REFERENCE_PEOPLE, rng)
-    like = rng.choice(len(tally.counts), _REFERENCE_PEOPLE, p=tally.counts / tally.n_people)
-    answers[tally.events.rows[like] == MISSING] = MISSING
-    sample = tally_answers(tally.space, answers)
+    has_few_people = null.tally.n_people < len(null.x)
+    expected = (_by_own_samples if has_few_people else _by_reweighting)(null, rival, rng)
+    original = expected(null.x[None], rival.x[None])
+    return lambda null_x, rival_x: null.tally.n_people * (expected(null_x, rival_x) - original)
+
+
+def _by_reweighting(null: PointFit, rival: PointFit, rng: np.random.Generator) -> Callable:
+    """One sample from the null, reweighted for each replicate, gives all the mean ratios."""
+    sample = drawn_like(null.tally, null.grid, _REFERENCE_PEOPLE, rng)
     null_at, rival_at = (fit.engine.surface(sample.events) for fit in (null, rival))
     drawn_from = null_at(null.x[None]) - np.log(sample.counts)
 
     def expected(null_x: np.ndarray, rival_x: np.ndarray) -> np.ndarray:
         own = null_at(null_x)
-        weights = softmax(own - drawn_from, axis=1)
-        return tally.n_people * np.sum(weights * (rival_at(rival_x) - own), axis=1)
+        return np.sum(softmax(own - drawn_from, axis=1) * (rival_at(rival_x) - own), axis=1)
 
-    original = expected(null.x[None], rival.x[None])
-    return lambda null_x, rival_x: expected(null_x, rival_x) - original
+    return expected
+
+
+def _by_own_samples(null: PointFit, rival: PointFit, rng: np.random.Generator) -> Callable:
+    """With more parameters than people, replicates' estimates are too far apart to reweight."""
+    size, seed = _REFERENCE_MULTIPLE * round(null.tally.n_people), rng.integers(2**31)
+
+    def mean_ratio(pair: tuple[np.ndarray, np.ndarray]) -> float:
+        own, other = (
+            tuple(part[0] for part in fit.engine.grid(x[None]))
+            for fit, x in zip((null, rival), pair, strict=True)
+        )
+        # The same random numbers each time let much of their noise cancel.
+        sample = drawn_like(null.tally, own, size, np.random.default_rng(seed))
+        packed = pack(sample.events)
+        return sample.counts @ (batch_log_prob(*other, **packed) - batch_log_prob(*own, **packed))
+
+    return lambda *xs: np.array(list(map(mean_ratio, zip(*xs, strict=True)))) / size
+
+
+def vuong_z(fits: Pair[PointFit]) -> float:
+    """Vuong's z, positive where the second model is closer to the truth.
+
+    Fitted to noise, a parameter gains up to about a unit of log-likelihood, so a gain between 0 and
+    the difference in size counts as none. Such noise also sets a floor under the variance, which
+    would otherwise vanish where the models overlap.
+    """
+    tally = fits[0].tally
+    first, second = (fit.unshrunk.log_prob(tally.events) for fit in fits)
+    gain, extra = tally.counts @ (second - first), len(fits[1].x) - len(fits[0].x)
+    variance = tally.counts @ (second - first - gain / tally.n_people) ** 2 + max(abs(extra), 1)
+    return float((gain - np.clip(gain, min(extra, 0), max(extra, 0))) / np.sqrt(variance))

@@ -1,7 +1,6 @@
 """Many independent analyses, on local cores or a Dask cluster, that survive an interruption."""
 
 import json
-import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,16 +10,15 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from ..errors import BayesmixError, DataError
+from ..errors import BayesmixError, DataError, was_interrupted
 from ..progress import showing, stage
-from ..threads import one_blas_thread
+from ..threads import exclusively
 
 type Task = tuple[int, int]
 type Analysis = Callable[[int, np.random.SeedSequence], list[dict]]
 
 #: What an awkward data set can cause, as against a mistake in the code.
 FAILURES = (BayesmixError, ArithmeticError, RuntimeError, ValueError)
-_ONE_AT_A_TIME = threading.Lock()
 
 
 def run_replicates(
@@ -66,17 +64,18 @@ def run_replicates(
 
 
 def failure_row(error: Exception) -> dict:
+    if was_interrupted(error):
+        raise KeyboardInterrupt
     # An empty message would read as a success.
     return {"error": str(error) or type(error).__name__}
 
 
 def _run(analyse: Analysis, task: Task, seed: int) -> tuple[Task, list[dict]]:
-    # PyTensor's settings and compiler are shared, so a worker's threads take turns.
-    with _ONE_AT_A_TIME, showing(False, override=True), one_blas_thread():
-        try:
+    try:
+        with showing(False, override=True), exclusively():
             rows = analyse(task[0], np.random.SeedSequence(seed, spawn_key=task))
-        except FAILURES as error:
-            rows = [failure_row(error)]
+    except FAILURES as error:
+        rows = [failure_row(error)]
     return task, [{"error": "", **row} for row in rows]
 
 

@@ -8,7 +8,18 @@ import bayesmix as bm
 
 from .settings import Settings
 
-STUDIES = ("verdicts", "seeds", "long_tests", "pi_star", "calibration", "dif")
+STUDIES = (
+    "verdicts",
+    "seeds",
+    "long_tests",
+    "limits",
+    "selection",
+    "keying",
+    "pairs",
+    "pi_star",
+    "calibration",
+    "dif",
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -41,6 +41,7 @@ _PLOTS: dict[str, dict[str, Plot]] = {
         "lambda": Plot(
             posteriors.draw_lambda,
             "Where the data sit between the models: λ is 0 at the first and 1 at the second.",
+            overviews.has_lambda,
         ),
         "pi_star": Plot(posteriors.draw_pi_stars, _PI_STAR, lambda result: bool(result.pi_star)),
         **_COUNTS,

@@ -1,5 +1,6 @@
 """One page for each result, made of its plots."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 type Row = tuple[float, Sequence[Callable[[FigureBase, Any], None]]]
 
+_DEGENERATE = {"unrelated": "no common skill", "all_or_none": "the answers are all-or-none"}
+
 
 def _gives(table: Callable[[], Any]) -> bool:
     try:
@@ -39,12 +42,18 @@ def has_map(fit: "Fit") -> bool:
 
 
 def has_scores(result: Any) -> bool:
-    return all(has_items(fit) for fit in fits_of(result).values())
+    return all(
+        has_items(fit) and _gives(fit.score_distribution) for fit in fits_of(result).values()
+    )
 
 
 def has_cells(result: Any) -> bool:
     fits = fits_of(result).values()
     return not has_scores(result) and all(_gives(fit.expected_counts) for fit in fits)
+
+
+def has_lambda(result: "Comparison") -> bool:
+    return not (math.isnan(result.lam) or result.degenerate)
 
 
 def has_profile(index: "PiStar") -> bool:
@@ -53,11 +62,13 @@ def has_profile(index: "PiStar") -> bool:
 
 def comparison_overview(area: FigureBase, result: "Comparison") -> None:
     counts = [draw_scores] * has_scores(result) + [draw_cells] * has_cells(result)
-    rows: list[Row] = [(3.9, [draw_flow]), (3.4, [draw_lambda, *counts])]
+    rows: list[Row] = [(3.9, [draw_flow]), (3.4, [draw_lambda] * has_lambda(result) + counts)]
     if result.pi_star:
         rows.append((3, [draw_pi_stars]))
     words = {name: short(fit.label, 40) for name, fit in result.fits.items()}
     words |= {"both": "both models are acceptable", "neither": "neither model is acceptable"}
+    if result.degenerate:
+        words[result.verdict] = _DEGENERATE[result.degenerate]
     borderline = " (borderline)" if result.borderline else ""
     _page(area, result, f"Verdict: {words[result.verdict]}{borderline}", rows)
 
@@ -65,7 +76,7 @@ def comparison_overview(area: FigureBase, result: "Comparison") -> None:
 def fit_overview(area: FigureBase, fit: "Fit") -> None:
     rows: list[Row] = [(5, [draw_cells])]
     if has_items(fit):
-        below = [draw_scores, draw_map_briefly] if has_map(fit) else [draw_scores]
+        below = [draw_scores] * has_scores(fit) + [draw_map_briefly] * has_map(fit)
         rows = [(4, [draw_items_briefly]), (3.8, below)]
     _page(area, fit, f"Fit of {short(fit.label, 40)}", rows)
 
@@ -74,10 +85,11 @@ def pi_star_overview(area: FigureBase, index: "PiStar") -> None:
     above: list = [draw_posterior] if index.idata is not None else []
     above += [draw_profile] if has_profile(index) else []
     rows: list[Row] = [(3.3, above), (decomposition_height(index), [draw_decomposition])]
-    _page(area, index, f"π* of {short(index.label, 40)}", [row for row in rows if row[1]])
+    _page(area, index, f"π* of {short(index.label, 40)}", rows)
 
 
 def _page(area: FigureBase, result: Any, title: str, rows: list[Row]) -> None:
+    rows = [row for row in rows if row[1]]
     heights = [height for height, _ in rows]
     resize(area, 11, sum(heights) + 0.4)
     area.suptitle(title, weight="bold")

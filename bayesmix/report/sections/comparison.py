@@ -12,6 +12,7 @@ from ..words import (
     level,
     number,
     opening,
+    opposed_in,
     p_value,
     reading_notes,
     sentences,
@@ -37,7 +38,7 @@ def describe(result: "Comparison", full: bool) -> Document:
     estimates = [fit_words.estimates(fit, True, f"Estimates: {fit.label}") for fit in fits if full]
     return Document(
         verdict.headline(result),
-        Section("", f"Based on {data_size(fits[0].data)}."),
+        Section("", *leading_notes(result), f"Based on {data_size(fits[0].data)}."),
         verdict.why(result),
         Section("The tests", _tests(result)),
         Section("Where the data sit between the models (λ)", _lam(result)),
@@ -46,6 +47,23 @@ def describe(result: "Comparison", full: bool) -> Document:
         Section("Notes", Bullets(notes(result, full))),
         *estimates,
     )
+
+
+def leading_notes(result: "Comparison") -> list[str]:
+    """What undermines the fits themselves, and so comes straight after the answer."""
+    fits = _all_fits(result)
+    told = verdict.doubts_in_headline(result)
+    doubts = [
+        f"{opening(fit.label)}: {doubt}"
+        for fit in fits
+        for doubt in fit.doubts
+        if doubt not in told
+    ]
+    return [line for line in (opposed_in(fits[0].data), *doubts) if line]
+
+
+def _all_fits(result: "Comparison") -> list:
+    return [*result.fits.values(), *([result.mixture] if result.mixture else [])]
 
 
 def _label(result: "Comparison", name: str) -> str:
@@ -98,6 +116,10 @@ def _lam(result: "Comparison") -> str:
         f"λ is 0 at {first} and 1 at {second}, and can lie beyond either. It is a weight for "
         "prediction, not a share of people."
     )
+    if pd.isna(result.lam):
+        return "There is none for these data; the notes say why."
+    if result.degenerate:
+        return "It says nothing here, as the data lie at a limit that both models share."
     if result.mixture is not None:
         meaning += " This method fits it to the same people as the models."
     if result.diagnostics is None:
@@ -115,7 +137,7 @@ def _lam(result: "Comparison") -> str:
 
 def _misfit(result: "Comparison") -> Section:
     title = "The share of people that each model cannot describe (π*)"
-    if result.idata is None:
+    if result.diagnostics is None and pd.notna(result.lam):
         return Section(
             title, "Not worked out. For π*, run again without posterior=False (--no-posterior)."
         )
@@ -127,10 +149,10 @@ def _misfit(result: "Comparison") -> Section:
 
 
 def notes(result: "Comparison", full: bool) -> list[str]:
-    fits = [*result.fits.values(), *([result.mixture] if result.mixture else [])]
+    fits = _all_fits(result)
     read = reading_notes(fits[0].data_notes(), full)
     lines = [*set_aside_notes(result.set_aside), *read, *result.notes]
-    for note in dict.fromkeys(note for fit in fits for note in fit.notes):
+    for note in dict.fromkeys(note for fit in fits for note in fit.notes[len(fit.doubts) :]):
         lines.append(f"{opening(joined(fit.label for fit in fits if note in fit.notes))}: {note}")
     simulated = {
         _label(result, name): test for (_, name), test in result.tests.iterrows() if _failed(test)

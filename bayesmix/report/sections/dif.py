@@ -12,6 +12,7 @@ from ..words import (
     exact_p,
     level,
     number,
+    opposed_note,
     people,
     percent,
     reading_notes,
@@ -19,7 +20,6 @@ from ..words import (
     span,
     when,
 )
-from .pi_star import CLEAR_OF_ZERO
 
 if TYPE_CHECKING:
     from ...api.dif_result import Dif
@@ -45,14 +45,16 @@ def describe(result: "Dif", full: bool) -> Document:
         "shifts the total score, and so can make the others lean the opposite way: remove the "
         "worst and run again."
     )
+    gone = set(settings["opposed"]) - set(table.index)
     sizes = [_size_row(str(item), row, settings) for item, row in table.iterrows()]
     directions = [_direction_row(str(item), row) for item, row in table.iterrows()]
     notes = [*reading_notes(result.notes, full), f"Seed: {settings['seed']}."]
     return Document(
         _headline(result),
-        Section("", basis),
+        Section("", opposed_note(settings["opposed"], gone), basis),
         Section(
-            "How much, worst item first", brief_grid(sizes, ["Item"], full, ".table", size_note)
+            "How much, clearest first",
+            brief_grid(sizes, ["Item", "Flagged"], full, ".table", size_note),
         ),
         Section(
             "In whose favour", brief_grid(directions, ["Item"], full, ".table", direction_note)
@@ -63,17 +65,8 @@ def describe(result: "Dif", full: bool) -> Document:
 
 def _headline(result: "Dif") -> str:
     table = result.table
-    if not table["reliable"].any():
-        worst = table["no_dif_estimate"].idxmax()
-        return (
-            f"Item {worst!r} differs most between the groups in this sample. Without a reliable "
-            "posterior, that may be chance."
-        )
-    # Among many items some limits clear 0 by chance, so ask for a second sign as well.
-    is_confirmed = (table["mh_p"] * len(table) < 0.05) | (table["uniform_lower"] > CLEAR_OF_ZERO)
-    flagged = table.index[(table["no_dif_lower"] > CLEAR_OF_ZERO) & is_confirmed]
-    unjudged = int((~table["reliable"]).sum())
-    caveat = when(unjudged, f"{unjudged} could not be judged.")
+    flagged, n_failed = table.index[table["flagged"]], int((table["problem"] != "").sum())
+    caveat = when(n_failed, f"{n_failed} could not be fully judged.")
     if flagged.empty:
         return sentences("No item clearly works differently in the two groups.", caveat)
     verb = "works" if len(flagged) == 1 else "work"
@@ -85,7 +78,8 @@ def _headline(result: "Dif") -> str:
 
 
 def _size_row(item: str, row: pd.Series, settings: dict) -> dict[str, str]:
-    shown, part = {"Item": item}, "median" if settings["posterior"] else "estimate"
+    shown = {"Item": item, "Flagged": when(row["flagged"], "yes")}
+    part = "median" if settings["posterior"] else "estimate"
     if pd.isna(row["no_dif_estimate"]):
         return shown | {"Estimate": "too few scores"}
     if settings["posterior"]:

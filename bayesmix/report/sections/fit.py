@@ -15,6 +15,7 @@ from ..words import (
     has_items,
     number,
     opening,
+    opposed_in,
     p_clause,
     p_value,
     percent,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 _ALPHA = 0.05
 _QUICK_ITEMS, _QUICK_ANSWERS = 40, 1_000_000
-_TEST_NAMES = {"G2": "G²", "X2": "Pearson X²", "CR": "Cressie-Read"}
+_TEST_NAMES = {"G2": "G²", "X2": "Pearson X²", "CR": "Cressie-Read", "LR": "Likelihood ratio"}
 
 
 def describe(fit: "Fit", full: bool) -> Document:
@@ -41,7 +42,7 @@ def describe(fit: "Fit", full: bool) -> Document:
     notes = [
         *set_aside_notes(fit.set_aside),
         *reading_notes(fit.data_notes(), full),
-        *fit.notes,
+        *fit.notes[len(fit.doubts) :],
         f"Starts that reached the best fit: {starts(fit)}.",
     ]
     if full or _is_quick(fit):
@@ -52,7 +53,12 @@ def describe(fit: "Fit", full: bool) -> Document:
         headline = f"{opening(the_model(fit.label))} is fitted, and its fit is not yet tested."
         slow = "At this size the tables take a moment: call .goodness_of_fit() and .items()."
         evidence = [Section("Estimates", _parameters(fit, None, full), slow)]
-    return Document(headline, Section("", basis), *evidence, Section("Notes", Bullets(notes)))
+    return Document(
+        sentences(*fit.doubts, headline),
+        Section("", opposed_in(fit.data), basis),
+        *evidence,
+        Section("Notes", Bullets(notes)),
+    )
 
 
 def starts(fit: "Fit") -> str:
@@ -127,18 +133,18 @@ def _items(table: pd.DataFrame, full: bool) -> Grid:
         for name in table.columns.drop(["n", "share_right"])
         if not name.endswith("_se") and not name.startswith("fit_")
     ]
-    rows = []
+    rows, has_fit = [], "fit_p" in table and table["fit_p"].notna().any()
     for item, values in table.iterrows():
         row = {"Item": str(item), "Right": percent(values["share_right"], 0)}
         for name in shown:
             row[name] = number(values[name]) or "undefined"
             if f"{name}_se" in values:
                 row[name] += f" ({number(values[f'{name}_se']) or 'not identified'})"
-        if "fit_p" in values:
+        if has_fit:
             row["Fit p"] = exact_p(values["fit_p"]) or "undefined"
         rows.append(row)
     note = sentences(
         when(any(name.endswith("_se") for name in table), "Standard errors are in brackets."),
-        when("fit_p" in table, "A small fit p marks an item that the model predicts badly."),
+        when(has_fit, "A small fit p marks an item that the model predicts badly."),
     )
     return brief_grid(rows, ["Item"], full, ".items()", note)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.categories import category_labels
+from ...misfit.estimate import CLEAR_OF_ZERO
 from ..document import Bullets, Document, Grid, Section
 from ..words import (
     WITHHELD,
@@ -14,6 +15,7 @@ from ..words import (
     misfit,
     number,
     opening,
+    opposed_note,
     percent,
     sentences,
     set_aside_notes,
@@ -28,8 +30,6 @@ if TYPE_CHECKING:
     from ...api.pi_star_result import PiStar, PiStarComparison
 
 CI_PROB = 0.95
-# π* is never negative, so a lower limit a little above 0 is no evidence of misfit.
-CLEAR_OF_ZERO = 0.005
 _QUICK_CELLS = 36
 _CELLS_SHOWN = 5
 _BIAS = "The estimate takes the sample at face value, so chance makes it too high"
@@ -109,12 +109,16 @@ def describe(index: "PiStar", full: bool) -> Document:
     definition = "π* is the smallest share that must be set aside for the model to fit the rest."
     return Document(
         headline,
-        Section("", sentences(definition, caution), index_grid([index], CI_PROB)),
+        Section("", _opposed(index), sentences(definition, caution), index_grid([index], CI_PROB)),
         _classical_limits(index, full),
         _residual(index),
         Section("The part that the model describes", _parameters(index)),
         Section("Notes", Bullets(set_aside_notes(index.set_aside))),
     )
+
+
+def _opposed(index: "PiStar") -> str:
+    return opposed_note(index.opposed, index.set_aside)
 
 
 def _parameters(index: "PiStar") -> Grid:
@@ -182,7 +186,7 @@ def describe_series(result: "PiStarComparison", full: bool) -> Document:
     notes = [*set_aside_notes(indices[0].set_aside), f"Seed: {result.settings['seed']}."]
     return Document(
         _series_headline(result, is_bound),
-        Section("", Grid(rows, ["Model", "Optimum"], note)),
+        Section("", _opposed(indices[0]), Grid(rows, ["Model", "Optimum"], note)),
         Section("What each step gains", Bullets(gains)),
         Section("Is the misfit small enough?", _below(result, tolerance, is_bound)),
         Section("Notes", Bullets(notes)),

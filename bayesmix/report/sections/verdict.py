@@ -25,11 +25,34 @@ _LARGE_SAMPLE = 2000
 _SMALL_MISFIT = 0.1
 _SHORT_TEST = 10
 _ITEMS_FOR_THREE_CLASSES = 5
+_DEGENERATE = {
+    "unrelated": (
+        "These items show no common skill: their answers are no more related than chance would "
+        "make them, so they cannot tell the models apart."
+    ),
+    "all_or_none": (
+        "These answers are all-or-none: nearly everyone got either every item right or every item "
+        "wrong. Both models have that as a limit, so their tests add little."
+    ),
+}
 
 
 def headline(result: "Comparison") -> str:
+    if result.degenerate:
+        return _DEGENERATE[result.degenerate]
     answer = _answer(result)
     return f"{answer} This verdict is borderline." if result.borderline else answer
+
+
+def doubts_in_headline(result: "Comparison") -> tuple[str, ...]:
+    if result.degenerate == "unrelated":
+        return tuple(fit.doubts[0] for fit in result.fits.values() if fit.doubts)
+    winner = None if result.degenerate else result.fits.get(result.verdict)
+    return winner.doubts if winner else ()
+
+
+def is_simulated(result: "Comparison") -> bool:
+    return "replicates" in result.tests
 
 
 def is_rejected(result: "Comparison", kind: str, name: str) -> bool:
@@ -57,6 +80,8 @@ def _answer(result: "Comparison") -> str:
     is_tested = pd.notna(result.tests["p_value"]["absolute", winner.name])
     does = "fits" if is_tested else "cannot be tested"
     outcome = f"{the_model(winner.label)} {does}, and {the_model(loser.label)} does not"
+    if winner.doubts:
+        return sentences(*winner.doubts, f"With that caution, {outcome}.")
     if not is_tested:
         return f"{opening(outcome)} fit."
     if winner.latent == "class":
@@ -91,8 +116,15 @@ def why(result: "Comparison") -> Section:
     labels = {name: fit.label for name, fit in result.fits.items()}
     standing = [name for name in labels if not is_rejected(result, "relative", name)]
     fallen = [labels[name] for name in labels if name not in standing]
-    if not fallen:
-        first = "Neither model is improved by mixing in the other, so both go on."
+    by_vuong = result.settings["method"] == "bootstrap" and not is_simulated(result)
+    if result.tests["p_value"]["relative"].isna().all():
+        first = "On unrelated items the two models are the same, so both go on."
+    elif not fallen:
+        how = "clearly the closer to the data" if by_vuong else "improved by mixing in the other"
+        first = f"Neither model is {how}, so both go on."
+    elif by_vuong and standing:
+        kept = labels[standing[0]]
+        first = f"{opening(kept)} is clearly closer to the data, so only it goes on."
     elif not standing:
         first = "Each model is improved by mixing in the other, so each misses something."
     else:
@@ -114,7 +146,7 @@ def why(result: "Comparison") -> Section:
         steps.append(
             f"Against {challenge['model']}. {opening(winner)} can win merely because some items "
             f"separate people more sharply than others. {opening(the_model(challenge['model']))} "
-            f"allows that too, and {outcome} improved by mixing in {winner} "
+            f"allows that too, and {outcome} improved by a move toward {winner} "
             f"({p_clause(challenge)})."
         )
     doubt = (
@@ -134,7 +166,10 @@ def _absolute_outcome(result: "Comparison", name: str) -> str:
 
 def next_steps(result: "Comparison") -> Section:
     """Parsimony and advice, where the flow names no model."""
-    if result.verdict not in ("both", "neither"):
+    if result.degenerate == "unrelated":
+        check = "Check the key and the coding. A weak skill takes more people or items to show."
+        return Section("What next", check)
+    if result.verdict not in ("both", "neither") or result.degenerate:
         return Section("")
     rows = [
         {
@@ -156,20 +191,9 @@ def next_steps(result: "Comparison") -> Section:
         )
     note = sentences(
         f"Lower AIC and BIC mean a more economical model, but {caution}.",
-        _vuong(result),
         "result.loo() compares how well they predict new people.",
     )
     return Section("What next", Bullets(advice), Grid(rows, ["Model"], note))
-
-
-def _vuong(result: "Comparison") -> str:
-    if result.tests["method"].str.contains("nested").any():
-        return "Vuong's test does not apply, since one model contains the other."
-    z, p = result.vuong["z"], result.vuong["p_value"]
-    closer = list(result.fits.values())[int(z > 0)].label
-    finding = closer if p <= result.settings["alpha"] else "neither"
-    shown = p_clause(result.vuong)
-    return f"Vuong's test finds {finding} closer to the truth (z = {number(z)}, {shown})."
 
 
 def _after_both(result: "Comparison") -> list[str]:
