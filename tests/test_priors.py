@@ -4,6 +4,7 @@ import numpy as np
 import pymc as pm
 import pytensor
 import pytest
+from pytensor.graph.replace import graph_replace
 from scipy.optimize import minimize
 from scipy.stats import multivariate_normal, norm
 
@@ -85,3 +86,17 @@ def test_equal_priors_share_a_graph_and_single_precision_changes_nothing(data):
     with pytensor.config.change_flags(floatX="float32"):
         assert fit(2.0).log_likelihood == pytest.approx(usual.log_likelihood, abs=1e-6)
         assert pytensor.config.floatX == "float32"
+
+
+def test_the_pymc_model_of_lam_keeps_the_prior(data):
+    prior = pm.Beta.dist(8, 2)
+    result = bm.compare(data, lam_prior=prior, posterior=False, random_seed=0)
+
+    def log_density(model):
+        lam = model["lam"]
+        terms = graph_replace(model["held_out"] + pm.logp(lam, lam), {lam: (at := lam.type())})
+        function = pytensor.function([at], terms, mode="FAST_COMPILE", on_unused_input="ignore")
+        return np.array([function(value) for value in (0.5, 0.7, 0.9)])
+
+    kept, given = log_density(result.lam_model()), log_density(result.lam_model(prior=prior))
+    np.testing.assert_allclose(np.diff(kept), np.diff(given), atol=1e-3)

@@ -131,6 +131,7 @@ def compare(
                 "alpha": alpha,
                 "ci_prob": ci_prob,
                 "seed": seed,
+                "has_lam_prior": lam_prior is not None,
                 "holdout_people": None if second is None else round(second.n_people),
                 "versions": {name: version(name) for name in _PACKAGES},
             }

@@ -108,12 +108,16 @@ class Comparison(Result):
         return table.assign(reliable=reliable)
 
     def lam_model(self, *, prior: Any = None) -> pm.Model:
-        """The PyMC model of λ given its held-out likelihood, under Normal(0.5, 1) or `prior`."""
+        """The PyMC model of λ given its held-out likelihood, under its own prior or `prior`."""
         if np.isnan(self.lam):
             raise ValueError("There is no λ for these data. The result's notes say why.")
         if self.lam_curve is None:
             raise ValueError("This method has no held-out likelihood. Build result.mixture.model.")
         curve = self.lam_curve["log_likelihood"]
+        if prior is None and self.settings.get("has_lam_prior"):
+            # A result holds no PyMC objects, but its posterior density has the prior in it.
+            curve = self.lam_curve.query("posterior > 0")["posterior"].map(np.log)
+            prior = pm.Uniform.dist(curve.index[0], curve.index[-1])
         mixture = GeometricMixture(priors=None if prior is None else {"lam": prior})
         return mixture.build_held_out(curve.index.to_numpy(), curve.to_numpy())
 

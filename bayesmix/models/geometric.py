@@ -14,12 +14,11 @@ from ..threads import exclusively
 from .component import Arrays, Component, Tensors
 from .lsm import LSM
 from .ops import Tensor
-from .priors import sized
+from .priors import in_double_precision, sized
 from .rasch import Rasch
 
 MAX_CELLS = 2**12
-with exclusively():
-    _LAM_PRIOR = pm.Normal.dist(0.5, 1)
+_LAM_PRIOR = in_double_precision(pm.Normal.dist(0.5, 1))
 
 
 def mix(first: Any, second: Any, lam: Any) -> Any:

@@ -1,6 +1,9 @@
 """The grid kernel as PyTensor operations, so that it sits inside a PyMC model."""
 
+import inspect
+import zlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,10 +21,6 @@ from .kernel import ability_nodes, evaluate_grid
 from .kernel_link import call_kernel, publish_kernel
 
 type Tensor = Any
-
-# PyTensor's disk cache cannot see source: raise this after changing `ability_nodes`, the kernel's
-# signature, or any function given to `register_compiled`.
-_CACHE_VERSION = 6
 
 
 class AbilityNodes(Op):
@@ -145,10 +144,14 @@ def _nodes(sum_of_squared_slopes: Any) -> np.ndarray:
 
 
 def register_compiled(op_type: type, function: Any) -> None:
+    # PyTensor's disk cache cannot see the source, so it is given a digest of it as the version.
+    files = map(inspect.getfile, (function, evaluate_grid.py_func, call_kernel))
+    version = zlib.crc32(b"".join(Path(file).read_bytes() for file in files))
+
     @register_funcify_default_op_cache_key(op_type)
     def funcify(op: Op, node: Apply, **_: Any) -> tuple[Any, int]:
         publish_kernel()
-        return numba_njit(function), _CACHE_VERSION
+        return numba_njit(function), version
 
 
 register_compiled(AbilityNodes, _nodes)
