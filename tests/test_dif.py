@@ -178,7 +178,7 @@ def test_one_rule_gives_the_flags_the_order_and_the_headline(capsys):
         assert result.table["flagged"].tolist() == [True] + [False] * 11
         assert result.table.index[0] == "q1" and result.table["mh_p"].is_monotonic_increasing
         assert result.summary().split("\n\n")[0].endswith(": 'q1'.")
-    pd.testing.assert_frame_equal(saved.table, fresh.table)
+    pd.testing.assert_frame_equal(saved.table, fresh.table.assign(trend_p=np.nan), check_like=True)
     assert main(["dif", str(file), "--group", "group", "--no-posterior", "--json"]) == 0
     first = json.loads(capsys.readouterr().out)["items"][0]
     assert (first["item"], first["flagged"]) == ("q1", True)
@@ -192,6 +192,24 @@ def test_a_flag_needs_both_evidence_and_size():
         "crossing": [0.9, 0, 0.08, 0.04, 0.03],
         "unsampled": [1e-4, 15, 0.05, np.nan, np.nan],
     }
-    table = item_dif.judged(pd.DataFrame.from_dict(rows, "index", columns=columns))
+    table = pd.DataFrame.from_dict(rows, "index", columns=columns)
+    table = item_dif.judged(table.assign(trend_p=0.5))
     assert list(table.index) == ["unsampled", "crossing", "trifling", "chance"]
     assert table["flagged"].tolist() == [True, True, False, False]
+
+
+def test_an_item_mis_keyed_for_one_group_is_flagged_and_not_set_aside():
+    answers, group = two_groups(2000, 0.2, 0, 0, np.random.default_rng(0), n_items=11)
+    answers[group == "reference", 5] ^= 1
+    table = bm.dif(answers, group, posterior=False).table
+    assert table.index[0] == "item6" and table["flagged"].iloc[0] and len(table) == 11
+
+
+def test_the_trend_test_holds_its_level_when_the_groups_differ_in_ability():
+    p_values = []
+    for seed in range(300):
+        answers, group = two_groups(600, 0.4, 1, 0, np.random.default_rng(seed), n_items=8)
+        tables = np.zeros((9, 2, 2))
+        np.add.at(tables, (answers.sum(axis=1), (group == "focal") * 1, answers[:, 3]), 1)
+        p_values.append(item_dif.trend_p(tables))
+    assert 0.02 < np.mean(np.array(p_values) < 0.05) < 0.085

@@ -113,3 +113,18 @@ def test_an_adaptive_test_loses_only_an_item_that_is_reversed():
     assert not bm.fit(gaps.adaptive(full, rng, 12, 3)).set_aside
     full[:, 11] = 1 - full[:, 11]
     assert list(bm.fit(gaps.adaptive(full, rng, 12, 3)).set_aside) == ["item12"]
+
+
+def test_a_suspect_is_named_where_people_are_too_few_to_be_sure():
+    samples = (rasch_b(8).simulate(45, random_seed=seed) for seed in range(10))
+    results = [verdict_only(bm.read_responses(each, reverse="item5")) for each in samples]
+    misled = [result for result in results if result.verdict in ("lsm", "neither")]
+    assert any(result.settings["suspects"] for result in misled)
+    assert sum("'item5'" not in first_lines(result) for result in misled) <= 1
+
+
+def test_new_people_must_be_turned_round_too():
+    fit, raw = bm.fit(bm.read_responses(FILE, reverse="q3")), pd.read_csv(FILE)
+    with pytest.raises(bm.DataError, match=r"reverse=\['q3'\]"):
+        fit.persons(raw)
+    pd.testing.assert_frame_equal(fit.persons(bm.read_responses(raw, reverse="q3")), fit.persons())

@@ -13,6 +13,7 @@ from bayesmix.data.tally import as_tally
 
 from . import oracles
 from .studies import gaps
+from .test_own_models import CommonErrors
 
 FILE = Path(__file__).parent / "fixtures" / "adaptive.csv"
 
@@ -77,3 +78,23 @@ def test_a_few_ordinary_gaps_keep_the_verdict_and_lam(leave_out, truth, verdict)
 def test_gaps_by_design_or_chance_are_seldom_taken_for_selection(leave_out):
     tallies = (as_tally(sample("rasch", leave_out, 300, 18, seed)) for seed in range(300))
     assert sum(tally.selection.distorts_tests for tally in tallies) <= 6
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_short_adaptive_test_finds_its_slope_and_is_not_called_unrelated(seed):
+    result = verdict_only(sample("rasch", gaps.adaptive, 3000, 40, seed))
+    assert result.degenerate is None
+    assert result.fits["rasch"].estimates["discrimination"] == pytest.approx(1.3, abs=0.3)
+
+
+def test_a_class_model_with_wrong_ties_is_rejected():
+    fit = bm.fit(sample("lsm", gaps.stop_rule, 500, 10, 0), CommonErrors())
+    assert fit.goodness_of_fit()["p_value"]["LR"] < 0.001
+
+
+def test_dif_needs_items_that_everyone_answered():
+    answers, group = sample("rasch", gaps.two_stage, 600, 12, 0), ["a", "b"] * 300
+    with pytest.raises(bm.DataError, match="items="):
+        bm.dif(answers, group, posterior=False)
+    routing = [f"item{at}" for at in range(4, 10)]
+    assert len(bm.dif(answers, group, items=routing, posterior=False).table) == 6

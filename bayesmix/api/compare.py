@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..data.categories import Categories, parse_blocks
+from ..data.keying import suspect_items
+from ..data.responses import Responses
 from ..data.tally import Tally, as_tally, labelled_cells
 from ..errors import DataError
 from ..inference.point import fit_point
@@ -22,7 +25,7 @@ from .compare_inputs import check_options, read_to_compare
 from .compare_result import Comparison
 from .draws import PI_STAR_DRAWS
 from .fit_result import Fit
-from .inputs import MIN_PEOPLE, Seed, same_items, settle_seed, working
+from .inputs import MIN_PEOPLE, Data, Seed, same_items, settle_seed, working
 
 _PACKAGES = ("bayesmix", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy", "scipy")
 
@@ -86,7 +89,7 @@ def compare(
     data = read_to_compare(data, models)
     mixture = GeometricMixture(*(models or ()), priors=priors)
     tally, seed = as_tally(data), settle_seed(random_seed)
-    second = None if holdout is None else _holdout(holdout, tally)
+    second = None if holdout is None else _holdout(holdout, data, tally)
     blocks = parse_blocks(categories, tally.space)
     # Separate streams keep the verdict the same with and without the posterior.
     tests_rng, lam_rng, draws_rng = np.random.default_rng(seed).spawn(3)
@@ -105,7 +108,7 @@ def compare(
         if not (evidence.lam or evidence.mixture):
             evidence.notes.append(
                 "There is no λ and no π*. Both take the people who answered an item for a random "
-                "sample, and here that depends on their other answers."
+                "sample, and here that goes with their other answers."
             )
         first, other = evidence.fits
         if first.tally is not tally:
@@ -131,6 +134,7 @@ def compare(
                 "alpha": alpha,
                 "ci_prob": ci_prob,
                 "seed": seed,
+                "suspects": _suspects(evidence, data),
                 "has_lam_prior": lam_prior is not None,
                 "holdout_people": None if second is None else round(second.n_people),
                 "versions": {name: version(name) for name in _PACKAGES},
@@ -141,6 +145,17 @@ def compare(
         if not posterior:
             return result
         return draw_posteriors(result, evidence, mixture, blocks, draws, chains, draws_rng)
+
+
+def _suspects(evidence: Evidence, data: Data) -> list[str]:
+    """Items that may be reversed, where one would be enough to explain a model's rejection."""
+    strict = [fit.model.name for fit in evidence.fits if fit.model.needs_one_direction]
+    if not isinstance(data, Responses) or evidence.decision.verdict in (*strict, "both"):
+        return []
+    if not strict or evidence.fits[0].tally.selection.distorts_shares:
+        return []
+    leaning = compress(data.items, suspect_items(data.answers, data.counts))
+    return [item for item in leaning if item not in (*data.opposed, *data.kept)]
 
 
 def _lam_settings(evidence: Evidence) -> dict:
@@ -157,9 +172,9 @@ def _lam_fields(evidence: Evidence) -> dict:
     return {"lam": lam.estimate, "lam_curve": pd.DataFrame(columns, pd.Index(lam.lams, name="lam"))}
 
 
-def _holdout(holdout: Any, first: Tally) -> Tally:
-    if first.space.of_items:
-        responses = same_items(holdout, first.space.variables, "The holdout")
+def _holdout(holdout: Any, data: Data, first: Tally) -> Tally:
+    if isinstance(data, Responses):
+        responses = same_items(holdout, data, "The holdout")
         responses.require(1, MIN_PEOPLE)
         return as_tally(responses)
     second = as_tally(holdout, wants_table=True)

@@ -1,18 +1,21 @@
 """Differential item functioning, by the mixture index of fit."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ..data.keying import rest_z
 from ..data.messages import counted, listing
 from ..data.responses import MISSING, Responses, has_answer
+from ..data.tally import as_tally
 from ..errors import DataError
 from ..inference.posterior import draws_dataset
 from ..limits import check_draws
-from ..misfit.dif import QUANTITIES, RANKED_BY, ItemTable, judged, mantel_haenszel
+from ..misfit.dif import QUANTITIES, RANKED_BY, ItemTable, judged, mantel_haenszel, trend_p
 from ..misfit.matching import MIN_LEVELS, matched_scores, pool_levels
 from ..models.component import Arrays
 from ..progress import showing, stage
@@ -26,13 +29,14 @@ from .inputs import (
     check_share,
     one_scale,
     settle_seed,
+    usable_responses,
     working,
 )
 
 _PARTS = ("estimate", "median", "lower", "upper")
 _COLUMNS = [
     *(f"{quantity}_{part}" for quantity in QUANTITIES for part in _PARTS),
-    *("odds_ratio", "mh_odds_ratio", "mh_chi2", "mh_p", "mh_delta"),
+    *("odds_ratio", "mh_odds_ratio", "mh_chi2", "mh_p", "mh_delta", "trend_p"),
     *("residual_level", "n_people", "n_levels", "reliable", "problem"),
 ]
 
@@ -96,7 +100,7 @@ def dif(
             f"{names[np.argmin(sizes)]!r} has {min(sizes)}. Add people, or compare other groups."
         )
     used = (codes != NO_GROUP) & (counts > 0)
-    responses, codes = one_scale(everyone.take(used), MIN_ITEMS_TO_FIT), codes[used]
+    responses, codes = _matchable(everyone.take(used), codes[used]), codes[used]
     scores, seed = matched_scores(responses.answers, responses.counts), settle_seed(random_seed)
     streams = np.random.default_rng(seed).spawn(responses.n_items)
 
@@ -134,6 +138,18 @@ def dif(
     return Dif(table, levels, _tree(ranked) if posterior else None, settings, notes)
 
 
+def _matchable(responses: Responses, codes: np.ndarray) -> Responses:
+    """The answers on which people can be matched by their total score."""
+    responses = usable_responses(responses, MIN_ITEMS_TO_FIT)
+    groups = [responses.take(codes == code) for code in (0, 1)]
+    for group in groups if responses.has_gaps else ():
+        as_tally(group).require_unselected("DIF, unless items= names items that everyone answered,")
+    # An item that runs against the rest in one group alone is the very thing to be measured.
+    is_sound = np.any([rest_z(group.answers, group.counts) > 0 for group in groups], axis=0)
+    kept = *responses.kept, *compress(responses.items, is_sound)
+    return one_scale(replace(responses, kept=kept), MIN_ITEMS_TO_FIT)
+
+
 @dataclass
 class _Item:
     """What is known of one item so far. It has no `table` if its levels are too few."""
@@ -147,6 +163,7 @@ class _Item:
     def of(cls, by_score: np.ndarray) -> "_Item":
         ranges, counts = pool_levels(by_score)
         row: dict[str, Any] = {f"mh_{name}": v for name, v in mantel_haenszel(by_score).items()}
+        row["trend_p"] = trend_p(by_score)
         row |= {"n_people": int(by_score.sum()), "n_levels": len(counts), "residual_level": ""}
         item = cls(row | {"reliable": False, "problem": ""}, _levels(ranges, counts))
         if len(counts) < MIN_LEVELS:

@@ -17,8 +17,9 @@ class Dif(Result):
     ----------
     table
         A row for each ``item``, the ``flagged`` ones first, and then by ``mh_chi2``. An item is
-        flagged if ``mh_p`` is under 0.05 over the number of items, or ``uniform_lower`` is over
-        0.005; and if ``no_dif_lower``, or without it the estimate, is over 0.005 too. Four
+        flagged if ``mh_p`` is under 0.05 over the number of items, ``trend_p`` is under 0.01 over
+        it, or ``uniform_lower`` is over 0.005; and if
+        ``no_dif_lower``, or without it the estimate, is over 0.005 too. Four
         quantities each have the columns
         ``_estimate`` (from the observed shares, biased upward), ``_median``, ``_lower`` and
         ``_upper``:
@@ -30,7 +31,8 @@ class Dif(Result):
 
         ``odds_ratio`` is the common one that minimises π, and ``mh_odds_ratio``, ``mh_chi2``,
         ``mh_p`` and ``mh_delta`` are Mantel and Haenszel's. A ratio above 1, or a negative ETS
-        delta, favours the reference group. ``residual_level`` names the level with most of the
+        delta, favours the reference group. ``trend_p`` tests whether the groups' difference changes
+        with the score. ``residual_level`` names the level with most of the
         residual, and ``n_people`` and ``n_levels`` give the size of the item's table.
         ``reliable`` says whether there are draws that passed their checks; if not, medians and
         limits are NaN, and ``problem`` says why (it is empty when no posterior was asked for).

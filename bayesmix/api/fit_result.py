@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ..data.responses import Responses
 from ..data.table import Table
 from ..data.tally import as_tally
 from ..errors import DataError
@@ -147,7 +148,8 @@ class Fit(ModelResult):
             return self.remember("persons", lambda: self.persons(self.data))
         with working(False):
             nodes = scores.Nodes.of(self._item_point)
-            responses = same_items(data, self.point.tally.space.variables, "The new data")
+            assert isinstance(self.data, Responses)
+            responses = same_items(data, self.data, "The new data")
             table = scores.person_table(nodes, responses.answers).set_axis(responses.ids)
         return table.assign(count=responses.counts) if (responses.counts != 1).any() else table
 

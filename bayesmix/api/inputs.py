@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..data.messages import listing
 from ..data.read_responses import read_responses
 from ..data.reading import read_as, without_empty_categories
 from ..data.responses import Responses
@@ -51,9 +52,15 @@ def usable_responses(responses: Responses, min_items: int) -> Responses:
     return informative
 
 
-def same_items(data: Any, items: Sequence[str], role: str) -> Responses:
+def same_items(data: Any, fitted: Responses, role: str) -> Responses:
     """Other people's answers, with the items in the order that was fitted."""
-    responses = read_responses(data)
+    responses, items = read_responses(data), fitted.items
+    if fitted.turned and not isinstance(data, Responses):
+        raise DataError(
+            f"{role} must be read as the fitted answers were, with {listing(fitted.turned)} turned "
+            f"round. Pass it through read_responses(..., reverse={list(fitted.turned)}), or "
+            "without reverse= if that is done already."
+        )
     if absent := [item for item in items if item not in responses.items]:
         raise DataError(
             f"{role} lacks the items {', '.join(absent)}. Give the columns the same names as in "

@@ -44,7 +44,7 @@ RECORDS: dict[str, tuple[type, str]] = {
     "pi_star_comparison": (PiStarComparison, "table indices idata settings"),
     "study": (Study, "replicates settings"),
     "dif": (Dif, "table levels idata settings notes"),
-    "responses": (Responses, "answers items counts ids groups set_aside notes kept opposed"),
+    "responses": (Responses, "answers items counts ids groups set_aside notes turned kept opposed"),
     "table": (Table, "counts structural_zeros notes"),
     "tally": (Tally, "events counts"),
     "events": (Events, "space rows blocks"),
@@ -84,7 +84,10 @@ def builders(models: Sequence[Component]) -> dict[str, Callable[..., Any]]:
 
 def _dif(table: Any, settings: dict[str, Any], **fields: Any) -> Dif:
     if "flagged" not in table:  # Format 1 left the flags to the headline.
-        table, settings = judged(table), settings | {"ranked_by": RANKED_BY, "opposed": []}
+        table, settings = (
+            judged(table.assign(trend_p=float("nan"))),
+            settings | {"ranked_by": RANKED_BY, "opposed": []},
+        )
     return Dif(table=table, settings=settings, **fields)
 
 

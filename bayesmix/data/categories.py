@@ -37,7 +37,10 @@ def parse_blocks(categories: Categories, space: Space) -> Blocks | None:
     names = [[block] if isinstance(block, str) else list(map(str, block)) for block in categories]
     listed = [name for block in names for name in block]
     if unknown := [name for name in listed if name not in space.variables]:
-        raise DataError(f"categories names {', '.join(unknown)}, not among the items analysed.")
+        raise DataError(
+            f"categories names {', '.join(unknown)}, not among the items analysed. Those leave out "
+            "any that do not vary, or that run against the rest and were not read with keep=."
+        )
     if len(set(listed)) < len(listed) or not names or not all(names):
         raise DataError("categories must be lists of items, none empty and with no item twice.")
     return tuple(tuple(map(space.variables.index, block)) for block in names)

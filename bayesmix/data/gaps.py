@@ -72,3 +72,18 @@ def _are_large_together(z: np.ndarray, scaled: np.ndarray) -> bool:
     gram = scaled.T @ scaled if len(scaled) > len(z) else scaled @ scaled.T
     unit = np.sum(gram**2) / (np.trace(gram) + 1e-12) + 1e-12
     return bool(chdtrc(np.trace(gram) / unit, z @ z / unit) < _ALPHA)
+
+
+def standing_of_takers(rows: np.ndarray, counts: np.ndarray, item_means: np.ndarray) -> np.ndarray:
+    """Roughly the mean ability of those who answered each item, by reciprocal averaging."""
+    from scipy.sparse import csr_array
+
+    answered = csr_array(rows != MISSING).astype(float)
+    n_answers, n_takers = answered.sum(axis=1), counts @ answered + 1e-9
+    people = ((rows == 1).sum(axis=1) - answered @ item_means) / n_answers
+    for _ in range(4):
+        people -= np.average(people, weights=counts)
+        people /= np.sqrt(np.average(people**2, weights=counts)) + 1e-12
+        items = (counts * people) @ answered / n_takers
+        people = answered @ items / n_answers
+    return np.clip(items, -3, 3)

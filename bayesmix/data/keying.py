@@ -8,6 +8,7 @@ from .responses import MISSING
 
 _ALPHA = 0.01  # A bound on the chance of naming any item that is merely unrelated to the rest.
 _FIRST_LOOK, _MOST_ANSWERS = 1500, 4_000_000
+_SUSPECT_Z = -1.5
 
 
 def critical_z(n_items: int) -> float:
@@ -36,6 +37,17 @@ def opposed_items(answers: np.ndarray, counts: np.ndarray) -> np.ndarray:
     if (signs @ with_rest / 2) ** 2 < needed * variance:
         return ~everything
     return ~most & (_rest_z(residuals, counts, most) < critical_z(n_items))
+
+
+def rest_z(answers: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The z of each item's covariance with the total of the others."""
+    residuals, counts = _residuals(answers, counts, _MOST_ANSWERS // answers.shape[1])
+    return _rest_z(residuals, counts, np.ones(answers.shape[1], bool))
+
+
+def suspect_items(answers: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Which items lean against the rest, by too little to be sure among so many."""
+    return rest_z(answers, counts) < _SUSPECT_Z
 
 
 def _residuals(answers: np.ndarray, counts: np.ndarray, n_rows: int) -> tuple[np.ndarray, ...]:

@@ -254,15 +254,17 @@ def _assemble(answers: np.ndarray, sheet: Sheet, roles: Roles) -> Responses:
 
 def _keyed(data: Responses, reverse: Any, keep: Any) -> Responses:
     if keep is not None:
-        names = (data.items[position_of(name, data.items, "keep")] for name in as_list(keep))
-        data = replace(data, kept=(*data.kept, *names))
+        kept = (data.items[position_of(name, data.items, "keep")] for name in as_list(keep))
+        data = replace(data, kept=(*data.kept, *kept))
     turned = sorted({position_of(name, data.items, "reverse") for name in as_list(reverse)})
     if not turned:
         return data
     answers = data.answers.copy()
     answers[:, turned] ^= answers[:, turned] != MISSING
-    note = f"Turned round {listing((data.items[at] for at in turned), len(turned))}."
-    return replace(data, answers=answers, notes=(*data.notes, note))
+    names = [data.items[at] for at in turned]
+    notes = *data.notes, f"Turned round {listing(names, len(names))}."
+    in_all = tuple(name for name in data.items if (name in names) != (name in data.turned))
+    return replace(data, answers=answers, notes=notes, turned=in_all)
 
 
 def _finish(data: Responses, omitted: str, reverse: Any, keep: Any) -> Responses:

@@ -54,6 +54,8 @@ class Responses:
         Items left out of the analysis, each with the reason.
     notes
         Anything else that reading did or found, in sentences.
+    turned
+        Items whose right and wrong answers changed places.
     kept
         Items to analyse even if they run against the rest.
     opposed
@@ -67,6 +69,7 @@ class Responses:
     groups: pd.DataFrame
     set_aside: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    turned: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     opposed: tuple[str, ...] = ()
 

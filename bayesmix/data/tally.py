@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import DataError
-from .gaps import Selection, find_selection
+from .gaps import Selection, find_selection, standing_of_takers
 from .limits import check_people_limit
 from .reading import read_as
 from .responses import MISSING, has_answer
@@ -137,10 +137,21 @@ class Tally:
             return Selection()
         return find_selection(self.events.rows, self.counts, self.item_means)
 
+    def start_offsets(self, n_starts: int) -> np.ndarray:
+        """How much harder each item is than its share right says, for each start of a fit.
+
+        An adaptive test gets every item about half right, and starts from that alone can stop where
+        the items are unrelated. The first start does without.
+        """
+        offsets = np.zeros((n_starts, len(self.space.variables)))
+        if n_starts > 1 and self.selection.distorts_shares:
+            offsets[1::2] = standing_of_takers(self.events.rows, self.counts, self.item_means)
+        return offsets
+
     def require_unselected(self, what: str) -> None:
         if self.selection.distorts_shares:
             raise DataError(
-                f"{what} would mislead, since which items people answered depends on their other "
+                f"{what} would mislead, since which items people answered goes with their other "
                 "answers, as on an adaptive test or under a stop rule."
             )
 

@@ -17,6 +17,12 @@ def doubts(fit: PointFit, rank: int) -> list[str]:
     notes = []
     if not is_like_independence(fit):
         notes += _spare_class(fit) if fit.model.latent == "class" else []
+    elif fit.tally.selection.distorts_shares:
+        what = "classes are" if fit.model.latent == "class" else "scale is"
+        notes.append(
+            f"The {what} barely identified: with items chosen to suit each person, unrelated items "
+            "would give much the same answers."
+        )
     elif fit.model.latent == "class":
         notes.append("The classes coincide, to within chance, so their shares are not identified.")
     else:

@@ -1,15 +1,19 @@
 """Absolute fit from likelihoods alone, which hold however items were chosen from earlier answers.
 
-The model is tested against looser ones: classes against classes with a spread, and a continuum
-against one of another shape and against one with free slopes.
+The model is tested against looser ones: classes against classes with a spread, a continuum against
+one of another shape, and either against the model that frees any ties between its items.
 """
 
 import numpy as np
 from scipy.special import chdtrc
 
 from ..errors import ConvergenceError
+from ..limits import MAX_CLASSES
+from ..models.classes import ClassModel
 from ..models.grid import GridModel
+from ..models.latent_class import LatentClass
 from ..models.loosened import Loosened
+from ..models.lsm import LSM
 from ..models.two_pl import TwoPL
 from .engine import Engine
 from .optimise import holding, maximise
@@ -24,21 +28,30 @@ def loosening_test(fit: PointFit) -> dict | None:
     model, tally, rng = fit.model, fit.tally, np.random.default_rng(0)
     if not (isinstance(model, GridModel) and model.latent):
         return None
-    statistic, df = _gain_from_loosening(fit, Loosened(model), rng)
-    if model.latent == "class":  # A spread of 0 is on the boundary.
-        p_value = chdtrc(1, statistic) / 2 if statistic > 1e-3 else 1.0
-        return {"statistic": statistic, "df": df, "p_value": float(p_value)}
-    tests = [(statistic, df)]
-    wider = TwoPL(priors="flat" if model.is_flat else None)
-    if wider.contains(model, tally.space):
-        free = fit_point(wider, tally, rng)
-        gain = max(0.0, 2 * (free.log_likelihood - fit.log_likelihood))
-        tests.append((gain, len(free.x) - len(fit.x)))
-    # Short adaptive tests say so little about each parameter that the ratios run above χ².
+    gain, df = _gain_from_loosening(fit, Loosened(model), rng)
+    # Short adaptive tests say so little about each parameter that most ratios run above χ².
     inflation = 2 - tally.item_totals[1].mean() / tally.n_people
-    p_value, gain, df = min((chdtrc(df, gain / inflation), gain, df) for gain, df in tests)
+    if model.latent == "class":  # A spread of 0 is on the boundary.
+        tests = [(chdtrc(1, gain) / 2 if gain > 1e-3 else 1.0, gain, df)]
+    else:
+        tests = [(chdtrc(df, gain / inflation), gain / inflation, df)]
+    wider = _with_free_items(fit)
+    if wider and (df := Engine(wider, tally.space).size - len(fit.x)) > 0:
+        gain = max(0.0, 2 * (fit_point(wider, tally, rng).log_likelihood - fit.log_likelihood))
+        tests.append((chdtrc(df, gain / inflation), gain / inflation, df))
+    p_value, gain, df = min(tests)
     either = -np.expm1(len(tests) * np.log1p(-min(p_value, 1 - 1e-12)))  # Šidák's correction.
-    return {"statistic": gain / inflation, "df": df, "p_value": float(either)}
+    return {"statistic": gain, "df": df, "p_value": float(either)}
+
+
+def _with_free_items(fit: PointFit) -> GridModel | None:
+    """The model of this kind in which every item has parameters of its own."""
+    if fit.model.latent == "ability":
+        return TwoPL(priors="flat" if fit.model.is_flat else None)
+    n_classes = len(fit.grid[0])
+    if isinstance(fit.model, ClassModel) or not 2 <= n_classes <= MAX_CLASSES:
+        return None
+    return LSM() if n_classes == 2 else LatentClass(n_classes)
 
 
 def _gain_from_loosening(

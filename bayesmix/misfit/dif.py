@@ -22,13 +22,14 @@ _NO_DIF = LogLinear([["level", "group"], ["level", "answer"]], name="no DIF")
 _UNIFORM = LogLinear([*_NO_DIF.margins, ["group", "answer"]], name="uniform DIF")
 _ETS_SCALE = -2.35
 _UNBOUNDED_LOG_ODDS = 30
-_ALPHA = 0.05
+_ALPHA, _TREND_ALPHA = 0.05, 0.01
 
 
 def judged(table: pd.DataFrame) -> pd.DataFrame:
     """The table of items with the column ``flagged``, those first, and then by their evidence."""
     # Among many items some limits clear 0 by chance, so a test must agree, or DIF vary by score.
     is_clear = (table["mh_p"] * len(table) < _ALPHA) | (table["uniform_lower"] > CLEAR_OF_ZERO)
+    is_clear |= table["trend_p"] * len(table) < _TREND_ALPHA
     size = table["no_dif_lower"].fillna(table["no_dif_estimate"])
     table = table.assign(flagged=is_clear & (size > CLEAR_OF_ZERO))
     return table.sort_values(["flagged", RANKED_BY], ascending=False, kind="stable")
@@ -48,6 +49,16 @@ def mantel_haenszel(tables: np.ndarray) -> dict[str, float]:
         ratio = favouring / against
         delta = _ETS_SCALE * np.log(ratio)
     return {"odds_ratio": ratio, "chi2": chi2, "p": chdtrc(1, chi2), "delta": delta}
+
+
+def trend_p(tables: np.ndarray) -> float:
+    """Whether the groups' difference changes with the score, which Mantel and Haenszel miss."""
+    variances = np.array([null_variance(table[None]) for table in tables])
+    if np.count_nonzero(variances) < 2:
+        return np.nan
+    scores = np.arange(len(tables)) - np.average(np.arange(len(tables)), weights=variances)
+    excess = tables[:, 0, 1] - expected_counts(tables)[:, 0, 1]
+    return float(chdtrc(1, (scores @ excess) ** 2 / (scores**2 @ variances)))
 
 
 class _CentredOnNoDif(Problem):

@@ -33,6 +33,7 @@ class ClassModel(GridModel):
         levels = np.linspace(-1, 1, self.n_classes)[:, None] * np.sqrt(self.n_classes - 1)
         noise = rng.normal(size=(n_starts, self.n_classes, len(tally.item_means)))
         logits = logit(tally.item_means) + (1 - 0.7 * disorder) * levels + 1.2 * disorder * noise
+        logits -= tally.start_offsets(n_starts)[:, None]
         shares = rng.dirichlet(np.full(self.n_classes, 2.0), n_starts)
         shares[0] = 1 / self.n_classes
         return shares, expit(logits)

@@ -49,7 +49,9 @@ class LogisticModel(GridModel):
         slope[0] = 1.2
         # Averaging over ability flattens the curve by about this factor.
         intercept = logit(tally.item_means) * np.sqrt(1 + 0.35 * slope**2)
-        return {"discrimination": slope, "difficulty": -intercept / slope}
+        offsets = tally.start_offsets(n_starts)
+        slope[offsets.any(axis=1)] = 1.5
+        return {"discrimination": slope, "difficulty": offsets - intercept / slope}
 
     def free_values(self, values: Arrays) -> Arrays:
         slope = values["discrimination"].reshape(len(values["difficulty"]), -1)

@@ -146,10 +146,11 @@ def _tests(result: "Comparison") -> str:
         which = "Other p" if "nested difference, χ²" in used else "P"
         counts = result.tests["replicates"].dropna()
         drawn = " and ".join(dict.fromkeys(f"{n:,.0f}" for n in (counts.min(), counts.max())))
+        tested = f"Relative fit was tested by {statistic}, and absolute fit by {absolute}."
         if result.degenerate == "unrelated":
-            statistic = "nothing, as the items were unrelated"
+            tested = f"As the items looked unrelated, only absolute fit was tested, by {absolute}."
         return (
-            f"Relative fit was tested by {statistic}, and absolute fit by {absolute}. "
+            f"{tested} "
             f"{which}-values came from a parametric bootstrap under each model in turn, with "
             f"refitting in every replicate ({drawn} "
             "replicates; drawing stopped once the decision was clear or a limit was reached)."

@@ -20,14 +20,15 @@ _FEW_BETWEEN = 0.05
 def shared_limit(fits: Pair[PointFit]) -> Limit | None:
     """Whether the items are unrelated, or nearly everyone has all right or all wrong."""
     tally = fits[0].tally
-    if all(map(is_like_independence, fits)):
+    # An adaptive test hides how items go together, so there it would prove nothing.
+    if all(map(is_like_independence, fits)) and not tally.selection.distorts_shares:
         return "unrelated"
     if not tally.space.of_items or not all(fit.model.latent for fit in fits):
         return None
     any_right, any_wrong = ((tally.events.rows == answer).any(axis=1) for answer in (1, 0))
     ends = min(tally.counts @ ~any_right, tally.counts @ ~any_wrong)
     between = tally.counts @ (any_right & any_wrong)
-    return "all_or_none" if between < min(_FEW_BETWEEN * tally.n_people, ends / 4) else None
+    return "all_or_none" if between < min(_FEW_BETWEEN * tally.n_people, ends) else None
 
 
 def rows_at_limit(fits: Pair[PointFit], rows: Rows) -> Rows:

@@ -14,6 +14,7 @@ from .settings import percent, show
 DESIGNS = {
     "Adaptive, 8 items, no randomness": (gaps.adaptive, 600, 40),
     "Adaptive, 8 items, one of the best 5": (partial(gaps.adaptive, choices=5), 600, 40),
+    "Adaptive, 8 items, 3,000 people": (gaps.adaptive, 3000, 40),
     "Adaptive, 12 items": (partial(gaps.adaptive, length=12, choices=2), 300, 30),
     "Adaptive, 20 items of a large bank": (partial(gaps.adaptive, length=20, choices=9), 200, 150),
     "Two-stage": (gaps.two_stage, 400, 18),

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ...data.messages import listing
 from ..document import Bullets, Document, Grid, Section
 from ..words import (
     data_size,
@@ -59,7 +60,13 @@ def leading_notes(result: "Comparison") -> list[str]:
         for doubt in fit.doubts
         if doubt not in told
     ]
-    return [line for line in (opposed_in(fits[0].data), *doubts) if line]
+    suspects = result.settings.get("suspects", ())
+    suspicion = when(
+        suspects,
+        f"Check the key before you rely on this: {listing(suspects)} may run against the other "
+        "items. These people are too few to be sure, but one such item is enough to reject Rasch.",
+    )
+    return [line for line in (opposed_in(fits[0].data), suspicion, *doubts) if line]
 
 
 def _all_fits(result: "Comparison") -> list:

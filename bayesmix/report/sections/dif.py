@@ -41,7 +41,8 @@ def describe(result: "Dif", full: bool) -> Document:
     )
     direction_note = (
         f"An odds ratio above 1 favours {reference!r}. The first minimises π; MH is "
-        "Mantel-Haenszel, with no allowance for testing many items. One strongly biased item "
+        "Mantel-Haenszel, and the trend is of the groups' difference over scores; neither p "
+        "allows for testing many items. One strongly biased item "
         "shifts the total score, and so can make the others lean the opposite way: remove the "
         "worst and run again."
     )
@@ -99,5 +100,6 @@ def _direction_row(item: str, row: pd.Series) -> dict[str, str]:
         "Odds ratio": number(row["odds_ratio"]) or "undefined",
         "MH odds ratio": number(row["mh_odds_ratio"]) or "undefined",
         "MH p": exact_p(row["mh_p"]) or "undefined",
+        "Trend p": exact_p(row["trend_p"]),
         "Most misfit at scores": str(row["residual_level"]),
     }

@@ -15,6 +15,7 @@ from ..words import (
     percent,
     sentences,
     the_model,
+    when,
 )
 
 if TYPE_CHECKING:
@@ -27,8 +28,8 @@ _SHORT_TEST = 10
 _ITEMS_FOR_THREE_CLASSES = 5
 _DEGENERATE = {
     "unrelated": (
-        "These items show no common skill: their answers are no more related than chance would "
-        "make them, so they cannot tell the models apart."
+        "These answers show no common skill: for a sample of this size, the items go together too "
+        "little to rule out chance, so the models cannot be told apart."
     ),
     "all_or_none": (
         "These answers are all-or-none: nearly everyone got either every item right or every item "
@@ -39,7 +40,8 @@ _DEGENERATE = {
 
 def headline(result: "Comparison") -> str:
     if result.degenerate:
-        return _DEGENERATE[result.degenerate]
+        misfit = "The tests do find something in them that neither model describes."
+        return sentences(_DEGENERATE[result.degenerate], when(result.verdict == "neither", misfit))
     answer = _answer(result)
     return f"{answer} This verdict is borderline." if result.borderline else answer
 
