@@ -48,13 +48,31 @@ def default_tests(
             "Leave out categories=."
         )
     if "relative" in left:
-        z = vuong_z((null, rival))
-        method = "Vuong's test, corrected for size and overlap"
-        rows["relative"] = {"statistic": z, "df": np.nan, "p_value": ndtr(-z), "method": method}
+        rows["relative"] = _vuong_row(null, rival)
     if "absolute" in left:
         is_selected = null.tally.selection.distorts_tests
         rows["absolute"] = loosening_row(null) if is_selected else asymptotic_test(null)
     return rows
+
+
+def challenger_test(
+    challenger: PointFit, winner: PointFit, alpha: float, rng: np.random.Generator
+) -> dict:
+    """The one test of whether another explanation fits as well as the winner."""
+    tally = winner.tally
+    # With more parameters than people refits are slow, and a plain defeat needs none.
+    if len(challenger.x) > tally.n_people:
+        row = _vuong_row(challenger, winner)
+        if row["p_value"] < alpha / 10:
+            return row
+    # Without simulation, it is the absolute test that looks for two humps.
+    kind = "absolute" if tally.selection.distorts_tests else "relative"
+    return default_tests(challenger, winner, alpha=alpha, blocks=None, rng=rng, kinds=[kind])[kind]
+
+
+def _vuong_row(null: PointFit, rival: PointFit) -> dict:
+    z, method = vuong_z((null, rival)), "Vuong's test, corrected for size and overlap"
+    return {"statistic": z, "df": np.nan, "p_value": float(ndtr(-z)), "method": method}
 
 
 def _known_relative(null: PointFit, rival: PointFit) -> dict | None:

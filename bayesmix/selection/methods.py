@@ -27,7 +27,7 @@ from ..inference.identification import n_parameters
 from ..inference.point import PointFit, fit_point
 from ..models.geometric import GeometricMixture
 from ..progress import stage
-from .default_tests import default_tests
+from .default_tests import challenger_test, default_tests
 from .flow import Decision, Pair, decide
 from .joint import fit_mixture
 from .lam import LamPosterior, holdout_posterior, split_posterior
@@ -172,10 +172,7 @@ def challenge(evidence: Evidence, rng: np.random.Generator) -> dict | None:
     challenger = winner.model.challenger()
     if challenger is None or challenger.name in evidence.names:
         return None
-    fit = fit_point(challenger, winner.tally, rng)
-    # Without simulation, it is the absolute test that looks for two humps.
-    kind = "absolute" if winner.tally.selection.distorts_tests else "relative"
-    row = default_tests(fit, winner, alpha=evidence.alpha, blocks=None, rng=rng, kinds=[kind])[kind]
+    row = challenger_test(fit_point(challenger, winner.tally, rng), winner, evidence.alpha, rng)
     return row | {"model": challenger.label, "fits_as_well": not row["p_value"] <= evidence.alpha}
 
 
