@@ -85,7 +85,7 @@ def _comparison(result: "Comparison") -> str:
     challenge, indices = result.challenge, list(result.pi_star.values())
     return sentences(
         f"We compared {joined(_named(fit.label) for fit in fits)} on {data_size(fits[0].data)}, "
-        "with a decision procedure based on their geometric mixture (Alvord & Macready, 1985), at "
+        "by a decision procedure on their relative and absolute fit (Alvord & Macready, 1985), at "
         f"α = {result.settings['alpha']:g}.",
         _estimation(fits),
         _tests(result),
