@@ -10,6 +10,7 @@ import pytest
 import bayesmix as bm
 from bayesmix.cli import main
 from bayesmix.data.tally import as_tally
+from bayesmix.inference.simulate import replicate
 
 from . import oracles
 from .studies import gaps
@@ -98,3 +99,12 @@ def test_dif_needs_items_that_everyone_answered():
         bm.dif(answers, group, posterior=False)
     routing = [f"item{at}" for at in range(4, 10)]
     assert len(bm.dif(answers, group, items=routing, posterior=False).table) == 6
+
+
+def test_replicates_give_the_gaps_to_weak_people_as_the_data_do():
+    fit = bm.fit(sample("rasch", gaps.skipped, 2000, 7, 0)).point
+    copies = replicate(fit, 20, np.random.default_rng(0))
+    assert fit.tally.selection.z < -8
+    assert np.mean([copy.selection.z for copy in copies]) == pytest.approx(
+        fit.tally.selection.z, rel=0.25
+    )

@@ -54,16 +54,27 @@ def replicate(fit: PointFit, n_samples: int, rng: np.random.Generator) -> list[T
     if is_listable(tally):
         shares = softmax(fit.log_prob(space.cells))
         return [Tally(space.cells, rng.multinomial(n_people, shares, n_samples).astype(float))]
-    gaps = (tally.events.rows == MISSING)[tally.person_rows()] if tally.events.has_gaps else None
+    gaps = _gaps_by_standing(tally) if tally.events.has_gaps else None
     repeats = space.n_cells < 4 * n_people
     grid = fit.grid
 
     def draw(stream: np.random.Generator) -> Tally:
         answers = draw_answers(*grid, n_people, stream)
         if gaps is not None:
+            if tally.selection.is_found:  # The weakest get the gaps of the weakest, and so on up.
+                answers = answers[np.argsort(answers.sum(axis=1), kind="stable")]
             answers |= -gaps.view(np.int8)
         if repeats:
             return tally_answers(space, answers)
         return Tally(Events(space, answers), np.ones(n_people))
 
     return for_each_sample(draw, rng.spawn(n_samples), n_people * len(space.variables))
+
+
+def _gaps_by_standing(tally: Tally) -> np.ndarray:
+    """Each person's gaps, from the one who did worst on what they answered to the best."""
+    answered, people = tally.events.rows != MISSING, tally.person_rows()
+    if tally.selection.is_found:
+        surplus = (tally.events.rows == 1).sum(axis=1) - answered @ tally.item_means
+        people = people[np.argsort((surplus / answered.sum(axis=1))[people], kind="stable")]
+    return ~answered[people]
