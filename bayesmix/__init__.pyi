@@ -1,13 +1,3 @@
-from .data import datasets as datasets
-from .data.read_responses import read_responses as read_responses
-from .data.read_table import read_table as read_table
-from .data.responses import Responses as Responses
-from .data.table import Table as Table
-from .errors import BayesmixError as BayesmixError
-from .errors import ConvergenceError as ConvergenceError
-from .errors import DataError as DataError
-
-__version__: str
 from .api.compare import compare as compare
 from .api.compare_result import Comparison as Comparison
 from .api.dif import dif as dif
@@ -21,23 +11,36 @@ from .api.pi_star_result import PiStar as PiStar
 from .api.pi_star_result import PiStarComparison as PiStarComparison
 from .api.population import Population as Population
 from .api.population import simulate as simulate
+from .api.residual_mixture import ResidualMixture as ResidualMixture
 from .api.saving import load as load
+from .api.study import Study as Study
 from .api.study import study as study
-from .api.study_result import Study as Study
+from .data.responses import Responses as Responses
+from .data.table import Table as Table
+from .errors import BayesmixError as BayesmixError
+from .errors import ConvergenceError as ConvergenceError
+from .errors import DataError as DataError
+from .errors import UnreliableWarning as UnreliableWarning
 from .misfit.continuous import correlation_from_pi_star as correlation_from_pi_star
 from .misfit.continuous import pi_star_correlation as pi_star_correlation
 from .misfit.continuous import pi_star_correlation_interval as pi_star_correlation_interval
 from .models.component import Component as Component
-from .models.geometric import GeometricMixture as GeometricMixture
-from .models.grid import GridModel as GridModel
-from .models.latent_class import LatentClass as LatentClass
-from .models.loglinear import Independence as Independence
-from .models.loglinear import LogLinear as LogLinear
-from .models.loglinear import QuasiIndependence as QuasiIndependence
-from .models.loglinear import QuasiUniformAssociation as QuasiUniformAssociation
-from .models.loglinear import UniformAssociation as UniformAssociation
-from .models.lsm import LSM as LSM
-from .models.rasch import Rasch as Rasch
-from .models.two_pl import TwoPL as TwoPL
-from .report.export import write_csv as write_csv
-from .selection.flow import decide as decide
+from .models.grid import Grid as Grid
+from .models.grid_model import GridModel as GridModel
+from .models.items.latent_class import LatentClass as LatentClass
+from .models.items.lsm import LSM as LSM
+from .models.items.rasch import Rasch as Rasch
+from .models.items.two_pl import TwoPL as TwoPL
+from .models.mixtures.geometric import GeometricMixture as GeometricMixture
+from .models.tables.loglinear import Independence as Independence
+from .models.tables.loglinear import LogLinear as LogLinear
+from .models.tables.loglinear import QuasiIndependence as QuasiIndependence
+from .models.tables.loglinear import QuasiUniformAssociation as QuasiUniformAssociation
+from .models.tables.loglinear import UniformAssociation as UniformAssociation
+from .readers import datasets as datasets
+from .readers.read_responses import read_responses as read_responses
+from .readers.read_table import read_table as read_table
+from .results.flow import decide as decide
+from .storage.export import write_csv as write_csv
+
+__version__: str

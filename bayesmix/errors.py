@@ -13,6 +13,10 @@ class ConvergenceError(BayesmixError, RuntimeError):
     """No start reached an optimum, so there is no result to show."""
 
 
+class UnreliableWarning(RuntimeWarning):
+    """A posterior failed its checks, and should not be reported."""
+
+
 def was_interrupted(error: BaseException | None) -> bool:
     """Compiled code and imports wrap Ctrl-C in errors of their own."""
     if error is None or isinstance(error, KeyboardInterrupt):

@@ -20,3 +20,8 @@ def check_draws(draws: int, chains: int, n_values: int = 1) -> None:
     check_count("chains", chains, 2, MAX_CHAINS)
     most = min(MAX_DRAWS, MAX_DRAWN_VALUES // n_values) // chains
     check_count(f"With {chains} chains, draws", draws, 10, most)
+
+
+def check_share(name: str, value: float, low: float = 0.0, high: float = 1.0) -> None:
+    if not low < value < high:
+        raise ValueError(f"{name} must lie between {low:g} and {high:g}, not {value!r}.")

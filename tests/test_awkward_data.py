@@ -62,7 +62,7 @@ def test_answers_are_not_mistaken_for_a_table_nor_labels_for_answers():
 
 def test_a_table_model_builds_from_an_array():
     built = bm.Independence().build(np.array([[208, 162], [252, 378]]))
-    assert list(built.rvs_to_values[built["counts"]].data) == [208, 162, 252, 378]
+    assert list(built["observed_counts"].get_value()) == [208, 162, 252, 378]
 
 
 def test_a_holdout_table_is_matched_cell_by_cell():

@@ -122,7 +122,7 @@ MISTAKES = {
     "compare exam.csv --models lsm LSM": "named twice",
     "compare exam.csv --alpha 5": "between 0 and 1",
     "compare exam.csv --items-c a.csv": "unrecognized",
-    "pistar eye_hair --model 1-class": "Choose from rasch",
+    "pistar eye_hair --model 1-class": "Choose from lsm, rasch",
     "pistar eye_hair --model log-linear": "--margins",
     "pistar eye_hair --model independence --tolerance .1 --no-posterior": "needs the posterior",
     "dif exam.csv": "--group COLUMN",

@@ -8,10 +8,10 @@ import xarray as xr
 
 import bayesmix as bm
 from bayesmix.api.inputs import read_for
-from bayesmix.inference import sampling
-from bayesmix.inference.nuts import Effort
-from bayesmix.inference.simulate import replicate
-from bayesmix.misfit import posterior
+from bayesmix.engine import sampling
+from bayesmix.engine.fast.nuts import SamplerSettings
+from bayesmix.engine.simulate import replicate
+from bayesmix.misfit import index_posterior
 from bayesmix.selection.relative import expected_ratio_shift
 
 from . import oracles
@@ -208,7 +208,11 @@ def test_a_failed_run_is_tried_again_and_then_withheld(monkeypatch):
 
     real = sampling.run_nuts
     monkeypatch.setattr(sampling, "run_nuts", counted)
-    monkeypatch.setattr(posterior, "EFFORTS", [Effort(20, 1, 0.99, 1), Effort(21, 1, 0.99, 1)])
+    monkeypatch.setattr(
+        index_posterior,
+        "ATTEMPTS",
+        [SamplerSettings(20, 1, 0.99, 1), SamplerSettings(21, 1, 0.99, 1)],
+    )
     result = bm.compare(bm.datasets.load("stouffer_toby"), draws=100, random_seed=0)
     assert {effort.tune for effort in attempts} == {20, 21}
     row = result.intervals().loc["pi_star[lsm]"]
@@ -231,7 +235,10 @@ def test_coxs_correction_matches_the_exact_expectation():
     samples = replicate(null, 30, rng)
     own, other = (np.vstack([fit.x, fit.refit(samples).x]) for fit in (null, rival))
     cells = null.tally.space.cells
-    log_null, log_rival = null.engine.surface(cells)(own), rival.engine.surface(cells)(other)
+    log_null, log_rival = (
+        null.engine.log_prob_function(cells)(own),
+        rival.engine.log_prob_function(cells)(other),
+    )
     exact = 400 * np.sum(np.exp(log_null) * (log_rival - log_null), axis=1)
     found = expected_ratio_shift(null, rival, rng)(own, other)
     assert np.std(found - (exact - exact[0])) < 0.4 * np.std(exact)
@@ -244,3 +251,15 @@ def test_the_number_of_draws_does_not_choose_the_items_of_a_bound():
     few, more = (bm.compare(answers, draws=draws, random_seed=0).pi_star for draws in (20, 30))
     assert few["lsm"].is_bound
     assert [index.estimate for index in few.values()] == [index.estimate for index in more.values()]
+
+
+def test_a_comparison_never_disagrees_with_itself():
+    result = bm.compare(bm.datasets.load("stouffer_toby"), random_seed=1)
+    before, index = (result.summary(), result.intervals()), result.pi_star["rasch"]
+    index.sample(random_seed=5)
+    assert index.interval()["median"] != before[1]["median"]["pi_star[rasch]"]
+    assert result.summary() == before[0] and result.intervals().equals(before[1])
+    drawn = result.idata["posterior"]["pi_star"].sel(component="rasch").median()
+    assert result.pi_star["rasch"].interval()["median"] == pytest.approx(float(drawn))
+    with pytest.raises(ValueError, match="Call sample"):
+        bm.pi_star(bm.datasets.load("eye_hair"), bm.Independence()).interval()

@@ -1,8 +1,8 @@
 import pytest
 
-from bayesmix.data import datasets
 from bayesmix.data.table import Table
 from bayesmix.errors import DataError
+from bayesmix.readers import datasets
 
 
 @pytest.mark.parametrize("name", datasets.NAMES)

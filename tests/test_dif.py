@@ -10,9 +10,11 @@ from scipy.special import expit
 
 import bayesmix as bm
 from bayesmix.cli import main
-from bayesmix.misfit import dif as item_dif
-from bayesmix.misfit.dif import ItemTable, mantel_haenszel
+from bayesmix.misfit import item_dif
+from bayesmix.misfit.item_dif import ItemTable, mantel_haenszel
 from bayesmix.misfit.matching import matched_scores, pool_levels
+from bayesmix.results.dif import judged
+from bayesmix.results.findings import note
 
 from .studies.dif import PLANTED, two_groups
 
@@ -94,7 +96,9 @@ def test_a_failed_posterior_is_withheld(frame, monkeypatch):
 
     def failing(*problems, **options):
         run = sample(*problems, **options)
-        return replace(run, diagnostics=replace(run.diagnostics, problem="R-hat is 1.5"))
+        return replace(
+            run, diagnostics=replace(run.diagnostics, problems=(note("high_r_hat", r_hat=1.5),))
+        )
 
     monkeypatch.setattr(item_dif, "sample_index", failing)
     result = bm.dif(frame, "gender", items=["q1", "q2", "q3"], draws=10, chains=2)
@@ -125,7 +129,7 @@ def test_a_column_of_groups_is_never_an_item(frame, estimated):
     by_name, by_column = (bm.dif(coded, g, posterior=False) for g in ("urban", coded["urban"]))
     assert by_column.notes == by_name.notes
     relabelled = bm.dif(coded, frame["gender"].to_numpy(), posterior=False)
-    assert "'urban': it only repeats the groups" in relabelled.notes[-1]
+    assert "it only repeats the groups: 'urban'" in relabelled.notes[-1]
     namesake = bm.dif(frame.drop(columns="gender"), frame["gender"].rename("q0"), posterior=False)
     for result in by_column, relabelled, namesake:
         pd.testing.assert_frame_equal(result.table, estimated.table)
@@ -172,7 +176,7 @@ def test_one_rule_gives_the_flags_the_order_and_the_headline(capsys):
     file = Path(__file__).parent / "fixtures" / "dif_headline.csv"
     fresh, saved = (
         bm.dif(file, "group", posterior=False),
-        bm.load(file.with_name("format_1_dif.nc")),
+        bm.load(file.parent / "format_1" / "dif_headline.nc"),
     )
     for result in fresh, saved:
         assert result.table["flagged"].tolist() == [True] + [False] * 11
@@ -193,7 +197,7 @@ def test_a_flag_needs_both_evidence_and_size():
         "unsampled": [1e-4, 15, 0.05, np.nan, np.nan],
     }
     table = pd.DataFrame.from_dict(rows, "index", columns=columns)
-    table = item_dif.judged(table.assign(trend_p=0.5))
+    table = judged(table.assign(trend_p=0.5))
     assert list(table.index) == ["unsampled", "crossing", "trifling", "chance"]
     assert table["flagged"].tolist() == [True, True, False, False]
 

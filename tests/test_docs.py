@@ -37,7 +37,7 @@ def empty_folder(tmp_path, monkeypatch):
     plt.close("all")
 
 
-@pytest.mark.filterwarnings("error:The posterior of .* is unreliable")
+@pytest.mark.filterwarnings("error::bayesmix.errors.UnreliableWarning")
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_a_page_runs_from_top_to_bottom(page, empty_folder):
     namespace = {"__name__": "__main__"}

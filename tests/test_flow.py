@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from scipy.stats import chi2
 
-from bayesmix.selection.flow import decide
+from bayesmix.results.flow import decide
 from bayesmix.selection.relative import signed_root
 
 NAMES = ("rasch", "lsm")

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import bayesmix as bm
 from bayesmix.data.tally import Space
-from bayesmix.inference.engine import Engine
-from bayesmix.inference.identification import jacobian_rank
+from bayesmix.engine.engine import Engine
+from bayesmix.engine.identification import jacobian_rank
 
 from . import oracles
 from .studies.designs import lsm, lsm_c, lsm_d
@@ -45,7 +45,7 @@ def exact_rank(shares, size):
 def our_rank(model, n_items, seed=0):
     engine = Engine(model, Space.from_items([f"q{at}" for at in range(n_items)]))
     x = np.random.default_rng(seed).normal(0, 2, engine.size)
-    return jacobian_rank(engine.surface(engine.space.cells), x), engine.size
+    return jacobian_rank(engine.log_prob_function(engine.space.cells), x), engine.size
 
 
 @pytest.mark.parametrize(("n_items", "rank"), [(5, 16), (6, 19), (7, 22), (8, 25)])

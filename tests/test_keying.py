@@ -119,7 +119,7 @@ def test_a_suspect_is_named_where_people_are_too_few_to_be_sure():
     samples = (rasch_b(8).simulate(45, random_seed=seed) for seed in range(10))
     results = [verdict_only(bm.read_responses(each, reverse="item5")) for each in samples]
     misled = [result for result in results if result.verdict in ("lsm", "neither")]
-    assert any(result.settings["suspects"] for result in misled)
+    assert any("may run against" in " ".join(result.notes) for result in misled)
     assert sum("'item5'" not in first_lines(result) for result in misled) <= 1
 
 

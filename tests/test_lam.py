@@ -12,7 +12,7 @@ from . import oracles
 
 
 def fitted_grids(answers, priors=None):
-    return [bm.fit(answers, model(priors=priors)).point.grid for model in (bm.Rasch, bm.LSM)]
+    return [bm.fit(answers, model(priors=priors)).point.grid.binary for model in (bm.Rasch, bm.LSM)]
 
 
 def rasch_answers(n_items, n_people, slope=1.0):

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import bayesmix as bm
+from bayesmix.checks.local_dependence import residual_dependence
 from bayesmix.data.pairs import cross_products
 from bayesmix.data.tally import Events, Space
-from bayesmix.inference import point
-from bayesmix.inference.local_dependence import residual_dependence
-from bayesmix.models.kernel import evaluate_grid
-from bayesmix.models.packing import pack
+from bayesmix.engine import map_fit
+from bayesmix.engine.fast.kernel import evaluate_grid
+from bayesmix.engine.fast.packing import pack
 from bayesmix.selection import normaliser
 
 from . import oracles
@@ -58,7 +58,7 @@ def test_a_sparse_bank_reaches_the_optimum_of_the_full_method(model, monkeypatch
     fit = bm.fit(answers, model)
     exact = oracles.grid_log_prob(*oracles.fitted_grid(fit), np.nan_to_num(answers, nan=-1)).sum()
     assert fit.log_likelihood == pytest.approx(exact, abs=1e-3)
-    monkeypatch.setattr(point, "_MANY_PARAMETERS", 10**6)
+    monkeypatch.setattr(map_fit, "_MANY_PARAMETERS", 10**6)
     assert (
         np.nanmax(bm.fit(answers, model, starts=2).start_values)
         <= np.nanmax(fit.start_values) + 1e-3
@@ -89,7 +89,7 @@ def test_q3_matches_its_definition(n_people, n_items):
 @pytest.mark.parametrize("truth", [rasch_b(64), lsm_d(64)])
 def test_the_normaliser_of_a_very_long_test_agrees_with_the_exact_one(truth, monkeypatch):
     data, lams = truth.simulate(80, random_seed=0), np.array([-0.2, 0, 0.1, 0.5, 0.9, 1, 1.3])
-    grids = [bm.fit(data, model).point.grid for model in (bm.Rasch(), bm.LSM())]
+    grids = [bm.fit(data, model).point.grid.binary for model in (bm.Rasch(), bm.LSM())]
     quick = normaliser.by_recursion(*grids)(lams)
     monkeypatch.setattr(normaliser, "_LAW_IS_NORMAL", 100)
     np.testing.assert_allclose(quick, normaliser.by_recursion(*grids)(lams), atol=2e-3)

@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -11,63 +12,89 @@ import pytest
 import bayesmix
 
 LAYERS = [
+    "__main__",
     "cli",
     "api",
-    "report",
-    "selection misfit",
-    "inference",
+    "storage report",
+    "selection",
+    "misfit",
+    "checks",
+    "engine",
     "models",
+    "readers",
+    "results",
     "data",
-    "errors limits progress threads caches",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 PACKAGE = Path(bayesmix.__file__).parent
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path
+    for path in PACKAGE.rglob("*.py")
+}
+PRIVATE = (
+    *("llvmlite", "nutpie", "numba.core", "numba.extending", "numba.types"),
+    *("pytensor.link", "pytensor.compile", "pytensor.graph.op", "pytensor.graph.rewriting"),
+    "pymc.initial_point",
+)
 
 
-def runtime_imports(node):
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.Import | ast.ImportFrom):
-            yield child
-        elif not (isinstance(child, ast.If) and "TYPE_CHECKING" in ast.unparse(child.test)):
-            yield from runtime_imports(child)
+def imports(module):
+    """Every name imported, also in a function or for type checks."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+            yield from (f"{base}.{alias.name}" for alias in node.names)
 
 
-def full_names(node, package):
-    if isinstance(node, ast.Import):
-        return [alias.name for alias in node.names]
-    module = resolve_name("." * node.level + (node.module or ""), package)
-    return [f"{module}.{alias.name}" for alias in node.names]
+def own_imports(module):
+    for name in imports(module):
+        parent = name.rpartition(".")[0]
+        files = name, f"{name}.__init__", parent, f"{parent}.__init__"
+        yield from [file for file in files if file in MODULES][:1]
 
 
-def imports():
-    """Each import as its file's package, the full name imported, and whether it runs on loading."""
-    for path in PACKAGE.glob("*/**/*.py"):
-        package = ".".join(path.parent.relative_to(PACKAGE.parent).parts)
-        for node in runtime_imports(ast.parse(path.read_text(encoding="utf-8"))):
-            for name in full_names(node, package):
-                yield package, name, node.col_offset == 0
+def test_no_files_or_folders_import_each_other():
+    files = {module: set(own_imports(module)) for module in MODULES}
+    folders = {}
+    for module, used in files.items():
+        own, *others = (name.rpartition(".")[0] for name in (module, *used))
+        if module != "bayesmix.__main__":
+            folders.setdefault(own, set()).update(set(others) - {own})
+    for graph in files, folders:
+        assert set(TopologicalSorter(graph).static_order()) >= set(graph)  # A circle raises.
 
 
 def test_imports_run_down_the_layers():
-    upward = []
-    for package, name, _ in imports():
-        if name.startswith("bayesmix."):
-            layer, target = package.split(".")[1], name.split(".")[1]
-            if target not in (layer, "__version__") and DEPTH[target] <= DEPTH[layer]:
-                upward.append(f"{package} imports {name}")
-    assert not upward
+    def depth(module):
+        return DEPTH.get(module.split(".")[1], len(LAYERS))
+
+    pairs = [(module, used) for module in MODULES for used in own_imports(module)]
+    assert not [(module, used) for module, used in pairs if depth(used) < depth(module)]
+    read_by_report = {used for module, used in pairs if module.startswith("bayesmix.report")}
+    assert not [used for used in read_by_report if DEPTH["report"] < depth(used) < DEPTH["results"]]
 
 
-def test_only_plotting_loads_matplotlib():
-    plots = "bayesmix.report.plots"
+def test_private_interfaces_are_used_in_one_folder():
     assert not [
-        f"{package} imports {name}"
-        for package, name, on_loading in imports()
-        if on_loading and package != plots and name.startswith((plots, "matplotlib"))
+        (module, name)
+        for module in MODULES
+        for name in imports(module)
+        if name.startswith(PRIVATE) or ("._" in name and not name.startswith("bayesmix"))
+        if not module.startswith("bayesmix.engine.fast")
     ]
 
 
-@pytest.mark.parametrize("code", ["bm.datasets.load('lsat7')", "bm.pi_star_correlation(0.6)"])
-def test_pymc_is_imported_only_when_needed(code):
-    script = f"import sys, bayesmix as bm; {code}; assert 'pymc' not in sys.modules"
+@pytest.mark.parametrize(
+    ("code", "heavy"),
+    [
+        ("bm.datasets.load('lsat7')", "pymc"),
+        ("bm.pi_star_correlation(0.6)", "pymc"),
+        ("import bayesmix.cli.commands", "pymc"),
+        ("str(bm.fit(bm.datasets.load('lsat7')))", "matplotlib"),
+    ],
+)
+def test_heavy_packages_are_imported_only_when_needed(code, heavy):
+    script = f"import sys, bayesmix as bm; {code}; assert {heavy!r} not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)

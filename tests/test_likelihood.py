@@ -9,10 +9,10 @@ from scipy.special import expit, logsumexp, softmax
 
 import bayesmix as bm
 from bayesmix.data.tally import Events, Space, as_tally
-from bayesmix.inference.engine import Engine
-from bayesmix.models.kernel import evaluate_grid
-from bayesmix.models.ops import batch_log_prob
-from bayesmix.models.packing import pack
+from bayesmix.engine.engine import Engine
+from bayesmix.engine.fast.kernel import evaluate_grid
+from bayesmix.engine.fast.ops import batch_log_prob
+from bayesmix.engine.fast.packing import pack
 
 from . import oracles
 
@@ -93,7 +93,7 @@ def test_pattern_probabilities_sum_to_one(model):
     engine = Engine(model, space_of(5))
     x = np.random.default_rng(0).normal(size=(20, engine.size))
     np.testing.assert_allclose(
-        logsumexp(engine.surface(engine.space.cells)(x), axis=1), 0, atol=1e-12
+        logsumexp(engine.log_prob_function(engine.space.cells)(x), axis=1), 0, atol=1e-12
     )
 
 
@@ -159,20 +159,3 @@ def test_map_agrees_with_pymc(model):
     )
     for name, value in fit.estimates.items():
         np.testing.assert_allclose(found["posterior"][name].squeeze(), value, atol=2e-3)
-
-
-def test_a_built_model_samples_and_predicts_in_pymc():
-    data = bm.datasets.load("stouffer_toby")
-    ours = bm.fit(data, bm.Rasch()).sample(random_seed=0)["posterior"]
-    with bm.Rasch().build(data):
-        theirs = pm.sample(500, tune=300, chains=2, random_seed=0, progressbar=False)
-        few = theirs.isel(draw=slice(20), missing_dims="ignore")
-        plain = {"progressbar": False, "compile_kwargs": {"mode": "FAST_COMPILE"}}
-        predicted = pm.sample_posterior_predictive(few, random_seed=0, **plain)
-        pm.compute_log_likelihood(few, **plain)
-    for name in ("discrimination", "difficulty"):
-        mine, other = (draws[name].mean(["chain", "draw"]) for draws in (ours, theirs["posterior"]))
-        np.testing.assert_allclose(mine, other, atol=0.03)
-    means = predicted["posterior_predictive"]["answers"].mean(["chain", "draw", "person"])
-    np.testing.assert_allclose(means, data.counts @ data.answers / data.n_people, atol=0.04)
-    assert few["log_likelihood"]["answers"].sizes["person"] == 216

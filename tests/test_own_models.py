@@ -78,3 +78,35 @@ def test_a_firm_prior_moves_the_estimate():
 def test_bad_models_are_refused(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+class OwnNodes(bm.GridModel):
+    """Rasch on Gauss-Hermite nodes."""
+
+    says_where = True
+
+    def parameters(self):
+        return {
+            "slope": pm.LogNormal("slope"),
+            "easiness": pm.Normal("easiness", 0, 3, dims="item"),
+        }
+
+    def latent_grid(self, params):
+        nodes, weights = np.polynomial.hermite_e.hermegauss(41)
+        logits = nodes[:, None] * params["slope"] + params["easiness"]
+        return (np.log(weights), logits, nodes)[: 2 + self.says_where]
+
+
+class UnplacedNodes(OwnNodes):
+    says_where = False
+
+
+def test_nodes_of_ones_own_give_the_right_scores_or_none():
+    data = bm.datasets.load("stouffer_toby")
+    own, rasch, unplaced = (bm.fit(data, m) for m in (OwnNodes(), bm.Rasch(), UnplacedNodes()))
+    np.testing.assert_allclose(own.persons(), rasch.persons(), atol=1e-3)
+    np.testing.assert_allclose(own.cut_scores(), rasch.cut_scores(), atol=3e-3)
+    np.testing.assert_allclose(own.item_curves(), rasch.item_curves(), atol=1e-3)
+    with pytest.raises(bm.DataError, match="third from latent_grid"):
+        unplaced.persons()
+    assert "fits these data" in unplaced.summary()

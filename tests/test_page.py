@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import bayesmix as bm
-from bayesmix.report.methods import methods, references
+from bayesmix.report.text.methods import methods
 
 QUIET = {"random_seed": 7, "progressbar": False}
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "a/b", "$x_$"]
@@ -68,13 +68,13 @@ def test_the_page_names_no_person(page, result):
 
 def test_the_methods_are_those_that_were_run(answers):
     models = bm.Rasch(priors="flat"), bm.LSM()
-    paragraph = methods(
+    paragraph, references = methods(
         bm.compare(answers, models=models, holdout=answers, posterior=False, alpha=0.1, **QUIET)
     )
     assert "maximum likelihood for Rasch" in paragraph and "α = 0.1" in paragraph
     assert "a second sample of 216 people" in paragraph
     assert "No-U-Turn" not in paragraph and "π*" not in paragraph
-    assert not any("Rudas" in work for work in references(paragraph))
+    assert not any("Rudas" in work for work in references)
 
 
 def test_a_failed_page_leaves_the_earlier_one(result, tmp_path, monkeypatch):
@@ -83,7 +83,7 @@ def test_a_failed_page_leaves_the_earlier_one(result, tmp_path, monkeypatch):
 
     path = tmp_path / "report.html"
     path.write_text("earlier")
-    monkeypatch.setattr("bayesmix.report.plots.report_figures", fail)
+    monkeypatch.setattr("bayesmix.report.page.report_figures", fail)
     with pytest.raises(OSError):
         result.to_html(path)
     assert path.read_text() == "earlier" and list(tmp_path.iterdir()) == [path]

@@ -9,13 +9,13 @@ from scipy.stats import poisson
 
 import bayesmix as bm
 from bayesmix.data.tally import as_tally
-from bayesmix.inference.optimise import maximise
-from bayesmix.misfit import posterior, similar
-from bayesmix.misfit.choose import choose_problem
+from bayesmix.engine.fast.contaminated_counts import contaminated_counts
+from bayesmix.engine.optimise import maximise
+from bayesmix.misfit import batch_solve, index_posterior
+from bayesmix.misfit.coarsen import choose_problem
 from bayesmix.misfit.estimate import Problem
-from bayesmix.misfit.posterior import draw_rates, sample_index
-from bayesmix.misfit.vertices import climb_vertices
-from bayesmix.models.contaminated_counts import contaminated_counts
+from bayesmix.misfit.index_posterior import draw_rates, sample_index
+from bayesmix.misfit.vertex_enumeration import climb_vertices
 
 from . import oracles
 from .studies.designs import rasch_b
@@ -91,6 +91,7 @@ def test_the_median_is_near_a_known_truth(weight, tolerance):
 
 def test_empty_patterns_inflate_the_estimate_but_not_the_posterior():
     index = bm.pi_star(bm.datasets.load("lsat6"), bm.Rasch())
+    index.sample(random_seed=0)
     assert index.interval()["median"] < index.estimate / 4
 
 
@@ -100,6 +101,8 @@ def test_tables_converge_and_close_in_on_the_estimate(name, shared, reference):
     million = bm.read_table((table.counts * 1e6 / table.n_people).round())
     model = MODELS[next(iter(reference["pi_star"][name]))]
     small, large = (bm.pi_star(data, model) for data in (table, million))
+    for index in small, large:
+        index.sample(random_seed=0)
     widths = [np.ptp(index.interval()) for index in (small, large)]
     assert small.is_reliable and large.is_reliable
     assert widths[1] < widths[0] / 3
@@ -133,7 +136,7 @@ def test_draws_with_an_optimum_for_each_choice_in_each_level_find_the_best():
 def test_crossing_to_another_vertex_never_loses_ground(monkeypatch):
     def checked(full, log_p, x):
         climbed = climb_vertices(full, log_p, x)
-        gains.extend(family.height(log_p, climbed) - family.height(log_p, x))
+        gains.extend(family.log_described(log_p, climbed) - family.log_described(log_p, x))
         return climbed
 
     # Cells far from a strong diagonal are all but empty, which makes vertices nearly singular.
@@ -142,7 +145,7 @@ def test_crossing_to_another_vertex_never_loses_ground(monkeypatch):
     counts = rng.multinomial(2000, shares / shares.sum()).reshape(8, 8) + 3 * np.eye(8, k=-6)
     problem = Problem(bm.UniformAssociation(), as_tally(bm.read_table(counts)))
     family = problem.family
-    monkeypatch.setattr(similar, "climb_vertices", checked)
+    monkeypatch.setattr(batch_solve, "climb_vertices", checked)
     sample_index(problem, draws=99, chains=4, rng=rng)
     assert min(gains) >= 0
 
@@ -160,7 +163,7 @@ def test_nested_models_keep_their_order_in_every_draw():
     table = bm.datasets.load("occupational_status")
     result = bm.compare_pi_star(table, models, tolerance=0.12, random_seed=0)
     assert list(result.table.index) == [models[at].name for at in (1, 2, 0)]
-    assert (result.idata["posterior"]["pi_star"].diff("model") <= 0).all()
+    assert (result.idata["posterior"]["pi_star"].diff("component") <= 0).all()
     assert list(result.table["p_below"].round()) == [0, 0, 1]
 
 
@@ -170,8 +173,8 @@ def test_a_chain_starts_in_the_highest_mode_however_narrow(seed, monkeypatch):
     answers = bm.simulate(bm.Rasch(), 2000, params=params, random_seed=seed)
     point, rng = bm.fit(answers, bm.LSM(), random_seed=0).point, np.random.default_rng(seed)
     problem = choose_problem(point.model, point.tally, None, rng).problem
-    monkeypatch.setattr(posterior, "sample", lambda parts, **options: parts)
-    for chains in posterior.sample_index(problem, draws=100, chains=4, rng=rng):
+    monkeypatch.setattr(index_posterior, "sample", lambda parts, **options: parts)
+    for chains in sample_index(problem, draws=100, chains=4, rng=rng):
         objective = density, data = chains[0].objective
         starts = chains[0].centre + rng.normal(0, 0.3, (200, len(chains[0].centre)))
         starts[:, -3:-1] = rng.uniform([-4, -7], [0, 1], (200, 2))

@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 
 import bayesmix as bm
-from bayesmix.inference import graph, point
-from bayesmix.inference.optimise import Optima
-from bayesmix.inference.posterior import sample_parameters
+from bayesmix.engine.fast import graph
+from bayesmix.engine.map_fit import MapFit
+from bayesmix.engine.optimise import Optima
+from bayesmix.engine.posterior import sample_parameters
 
 from . import oracles
 from .studies.designs import lsm_c, rasch_b
@@ -146,8 +147,8 @@ def test_the_bootstrap_compiles_nothing_new_and_counts_failed_refits(rows, monke
         converged = found.converged & (np.arange(len(found.x)) > 0)
         return Optima(found.x, found.value, found.log_likelihood, converged)
 
-    real = point.PointFit.refit
-    monkeypatch.setattr(point.PointFit, "refit", one_fails)
+    real = MapFit.refit
+    monkeypatch.setattr(MapFit, "refit", one_fails)
     monkeypatch.setattr(graph, "_function", None)
     tests = bm.compare(
         rasch_b(7).simulate(3000, random_seed=0), posterior=False, random_seed=0

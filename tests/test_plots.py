@@ -3,7 +3,6 @@ import logging
 import textwrap
 from dataclasses import replace
 
-import arviz as az
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
@@ -14,7 +13,11 @@ from hypothesis import strategies as st
 from matplotlib.text import Text
 
 import bayesmix as bm
+from bayesmix.api.result import ALL_TABLES
 from bayesmix.report.plots import lettering, palette, report_figures, to_png
+from bayesmix.results.findings import Diagnostics, note
+
+from .test_summary import with_outcomes, with_test
 
 NAMES = ["<script>alert(1)</script>", "$x_$", "分数", "_a/b: " + "a very long question " * 5]
 PARTS = "observed", "fitted", "residual"
@@ -56,7 +59,7 @@ def index():
 def series(comparison):
     table = comparison.intervals().drop("lam").set_axis(list(comparison.pi_star))
     settings = {"ci_prob": 0.95, "tolerance": 0.1}
-    return bm.PiStarComparison(table, comparison.pi_star, comparison.idata, settings)
+    return bm.PiStarComparison(table, comparison.pi_star, comparison.idata, settings, Diagnostics())
 
 
 @pytest.fixture(scope="module")
@@ -86,10 +89,12 @@ def line(figure, label):
     return next(one for one in figure.axes[0].lines if one.get_label() == label)
 
 
+def checks(reliable):
+    return Diagnostics(problems=() if reliable else (note("not_finite"),))
+
+
 def marked(index, reliable, **changes):
-    tree = index.idata.copy()
-    tree["posterior"].attrs = {**tree["posterior"].attrs, "reliable": int(reliable)}
-    return replace(index, memo={"idata": tree}, **changes)
+    return replace(index, tables=index.tables | {"checks": checks(reliable)}, **changes)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +113,7 @@ def test_plots_leave_no_trace(name, n_figures, request, recwarn, caplog, monkeyp
     monkeypatch.setattr(bm.PiStar, "sample", lambda *_, **__: pytest.fail("A plot sampled."))
     recwarn.clear()
     settings = mpl.rcParams.copy()
-    pictures = [to_png(figure, dpi=40) for _, figure in report_figures(result)]
+    pictures = [to_png(figure, dpi=40) for _, figure in report_figures(result.record(ALL_TABLES))]
     assert len(set(pictures)) == n_figures
     assert not plt.get_fignums()
     overview = result.plot()
@@ -135,17 +140,30 @@ def test_mistakes_name_the_choices_and_open_no_figure(comparison, table_comparis
     assert not plt.get_fignums()
 
 
-@pytest.mark.parametrize("path", [("I-A", "II-B"), ("I-B", "III-A"), ("I-C", "IV-B"), ("I-D",)])
-def test_flow_darkens_only_the_path_taken(comparison, path):
-    texts = replace(comparison, path=path).plot("flow").axes[0].texts
+@pytest.mark.parametrize(
+    ("relative", "path"),
+    [
+        ((1, 1), ("I-A", "II-B")),
+        ((0, 1), ("I-B", "III-A")),
+        ((1, 0), ("I-C", "IV-B")),
+        ((0, 0), ("I-D",)),
+    ],
+)
+def test_flow_darkens_only_the_path_taken(comparison, relative, path):
+    flow = replace(
+        comparison.flow, absolute={k: comparison.flow.absolute[k] for k in comparison.fits}
+    )
+    texts = (
+        with_outcomes(replace(comparison, flow=flow), relative, (0, 1)).plot("flow").axes[0].texts
+    )
     steps = {t.get_text().split(":")[0]: t.get_color() for t in texts if "-" in t.get_text()[:4]}
     assert len(steps) == 12
     assert tuple(step for step, colour in steps.items() if colour == "#222222") == path
 
 
 def test_flow_gives_a_simulated_p_value_as_the_summary_does(comparison):
-    tests = comparison.tests.assign(p_value=0.005, replicates=199, mc_error=0.005)
-    assert "Rasch: p at most 0.005" in words(replace(comparison, tests=tests).plot("flow"))
+    simulated = with_test(comparison, "relative", "rasch", p_value=0.005, replicates=199)
+    assert "Rasch: p at most 0.005" in words(simulated.plot("flow"))
 
 
 def test_the_2pl_has_a_colour_of_its_own():
@@ -222,8 +240,8 @@ def test_unreliable_posteriors_are_marked_and_not_drawn(comparison):
     for reliable in True, False:
         result = replace(
             comparison,
-            diagnostics=comparison.diagnostics.assign(reliable=reliable),
-            pi_star={name: marked(one, reliable) for name, one in comparison.pi_star.items()},
+            lam_checks=checks(reliable),
+            indices={name: marked(one, reliable) for name, one in comparison.pi_star.items()},
         )
         for kind in "lambda", "pi_star", "posterior":
             figure = result.plot(kind)
@@ -240,15 +258,15 @@ def test_a_bound_is_called_one(comparison):
 
 def test_remembered_tables_are_enough_without_the_models(comparison):
     def contents(result):
-        figures = [result.plot(model="rasch"), result.pi_star["lsm"].plot(), result.plot()]
+        figures = [result.plot(model="rasch"), result.indices["lsm"].plot(), result.plot()]
         return [words(figure) for figure in figures]
 
     def stripped(parts):
-        return {k: replace(v, model=None, memo=dict(v.memo)) for k, v in parts.items()}
+        return {k: replace(v, model=None, tables=dict(v.tables)) for k, v in parts.items()}
 
     before = contents(comparison)
     loaded = replace(
-        comparison, fits=stripped(comparison.fits), pi_star=stripped(comparison.pi_star)
+        comparison, fits=stripped(comparison.fits), indices=stripped(comparison.indices)
     )
     assert contents(loaded) == before
 
@@ -293,42 +311,3 @@ def test_a_notebook_shows_each_figure_once(study, tmp_path):
     nbclient.execute(notebook, timeout=120)
     for cell in notebook.cells:
         assert ["image/png" in output.get("data", {}) for output in cell.outputs] == [True]
-
-
-@pytest.fixture(scope="module")
-def trees(comparison, table_comparison):
-    fits = comparison.fits | {"table": table_comparison.fits["independence"]}
-    return {
-        name: fit.add_predictive(fit.sample(**SMALL), draws=40, random_seed=1)
-        for name, fit in fits.items()
-    }
-
-
-@pytest.mark.filterwarnings("ignore::FutureWarning:arviz", "ignore:The posterior:RuntimeWarning")
-class TestArviz:
-    @pytest.mark.parametrize(("name", "counted"), [("rasch", "score"), ("table", "counts")])
-    def test_on_a_fit(self, trees, name, counted):
-        tree = trees[name]
-        assert list(az.summary(tree).index) == list(az.psense_summary(tree).index)
-        assert az.loo(tree).n_data_points == tree["log_likelihood"].sizes["person"]
-        for plot in az.plot_trace, az.plot_forest, az.plot_psense_dist, az.plot_prior_posterior:
-            assert plot(tree).viz["figure"].item().axes
-        assert az.plot_ppc_rootogram(tree, var_names=counted).viz["figure"].item().axes
-
-    def test_compare(self, trees):
-        ranking = az.compare({name: trees[name] for name in ("rasch", "lsm")})
-        assert set(ranking.index) == {"rasch", "lsm"}
-
-    def test_deviance_is_from_the_log_likelihood(self, trees):
-        total = trees["table"]["log_likelihood"]["counts"].sum("person")
-        np.testing.assert_allclose(trees["table"]["posterior"]["deviance"], -2 * total)
-
-    def test_on_a_comparison(self, comparison):
-        tree = comparison.idata
-        assert {"lam", "pi_star[rasch]", "pi_star[lsm]"} <= set(az.summary(tree).index)
-        assert az.plot_trace(tree).viz["figure"].item().axes
-        # ArviZ gives the dimension "model" a meaning of its own, and wants it on all or none.
-        for plot in az.plot_forest, az.plot_dist:
-            for name in "lam", "pi_star":
-                assert plot(tree, var_names=name).viz["figure"].item().axes
-            assert plot(tree["posterior"].dataset.rename(model="of")).viz["figure"].item().axes

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.stats import multivariate_normal, norm
 
 import bayesmix as bm
-from bayesmix.inference import engine
+from bayesmix.engine import engine
 
 from . import oracles
 

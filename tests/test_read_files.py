@@ -7,8 +7,8 @@ import pyreadstat
 import pytest
 
 from bayesmix.cli import inputs
-from bayesmix.data.read_responses import read_responses
 from bayesmix.errors import DataError
+from bayesmix.readers.read_responses import read_responses
 
 CLEAN = "a,b,c\n1,0,1\n0,,1\n1,1,0\n"
 ANSWERS = [[1, 0, 1], [0, -1, 1], [1, 1, 0]]
@@ -176,7 +176,7 @@ def test_heavy_libraries_are_not_imported():
     code = (
         "import sys, bayesmix; bayesmix.datasets.NAMES; "
         "import bayesmix.cli.inputs; assert 'pandas' not in sys.modules; "
-        "import bayesmix.data.read_responses, bayesmix.data.read_table; "
+        "import bayesmix.readers.read_responses, bayesmix.readers.read_table; "
         "assert not {'xarray', 'scipy', 'numba', 'pymc'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

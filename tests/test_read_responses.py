@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from bayesmix.data.read_responses import read_responses
 from bayesmix.errors import DataError
+from bayesmix.readers.read_responses import read_responses
 
 SCORES = {"a": [1, 0, 1, 0], "b": [0, 0, 1, 1], "c": [1, 1, 1, 0]}
 ANSWERS = [[1, 0, 1], [0, 0, 1], [1, 1, 1], [0, 1, 0]]

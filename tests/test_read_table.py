@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from bayesmix.data.read_table import read_table
 from bayesmix.data.tally import as_tally
 from bayesmix.errors import DataError
+from bayesmix.readers.read_table import read_table
 
 COUNTS = [[5, 7, 1], [2, 0, 9]]
 CROSS = "size,lo,mid,hi\nsmall,5,7,1\nlarge,2,0,9\n"
@@ -104,7 +104,9 @@ def test_a_diagonal_through_shifted_labels_is_refused(read):
 
 
 def test_labels_are_matched_without_a_search_for_each(monkeypatch):
-    monkeypatch.setattr("bayesmix.data.read_table.position_of", lambda *_: pytest.fail("Searched."))
+    monkeypatch.setattr(
+        "bayesmix.readers.read_table.position_of", lambda *_: pytest.fail("Searched.")
+    )
     table = xr.DataArray(np.arange(1, 5), {"kind": list("abcd")})
     for cells in (table > 3)[::-1], [("d",)]:
         assert read_table(table, structural_zeros=cells).structural_zeros.tolist() == [0, 0, 0, 1]

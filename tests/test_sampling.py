@@ -10,13 +10,13 @@ from scipy.stats import kstest
 
 import bayesmix as bm
 from bayesmix import threads
-from bayesmix.inference import diagnostics, optimise, sampling
-from bayesmix.inference.callback import Whitened
-from bayesmix.inference.glides import glide
-from bayesmix.inference.jumps import jump
-from bayesmix.inference.modes import chains_at_modes
-from bayesmix.inference.nuts import Effort
-from bayesmix.inference.regions import find_regions
+from bayesmix.engine import diagnostics, optimise, sampling
+from bayesmix.engine.clusters import find_clusters
+from bayesmix.engine.fast.c_density import Whitened
+from bayesmix.engine.fast.nuts import SamplerSettings
+from bayesmix.engine.hmc import hmc_step
+from bayesmix.engine.modes import chains_at_modes
+from bayesmix.engine.warp_u import warp_u_step
 
 SIZE = 6
 CENTRES, SPREADS = np.array([-8.0, 8.0]), np.array([0.3, 1.0])
@@ -30,10 +30,10 @@ def two_modes(x, shares):
         distance = 0.0
         for i in range(SIZE):
             distance += ((x[i] - CENTRES[k] * (i == 0)) / SPREADS[k]) ** 2
-        height = shares[k] * np.exp(-distance / 2) / SPREADS[k] ** SIZE
-        found[0] += height
+        log_density = shares[k] * np.exp(-distance / 2) / SPREADS[k] ** SIZE
+        found[0] += log_density
         for i in range(SIZE):
-            found[2 + i] -= height * (x[i] - CENTRES[k] * (i == 0)) / SPREADS[k] ** 2
+            found[2 + i] -= log_density * (x[i] - CENTRES[k] * (i == 0)) / SPREADS[k] ** 2
     for i in range(SIZE):
         found[2 + i] /= found[0] + 1e-300
     found[0] = found[1] = np.log(found[0])
@@ -49,29 +49,31 @@ def chain_at(mode, narrow_share):
     return Whitened(objective(narrow_share), centre, SPREADS[mode] ** 2 * np.eye(SIZE))
 
 
-def run(parts, effort, draws=1000, seed=0):
+def run(parts, settings, draws=1000, seed=0):
     options = {"derive": lambda x: {"x": x}, "judged": ["x"], "task": ""}
     return sampling.sample(
-        parts, draws=draws, efforts=[effort], rng=np.random.default_rng(seed), **options
+        parts, draws=draws, attempts=[settings], rng=np.random.default_rng(seed), **options
     )
 
 
 @pytest.mark.parametrize("narrow_share", [0.15, 0.7])
 def test_modes_get_their_true_shares_whatever_the_chains_start_in(narrow_share):
-    found = run([[chain_at(mode, narrow_share) for mode in (0, 1, 1, 1)]], Effort(200, 1, 0.8))
+    found = run(
+        [[chain_at(mode, narrow_share) for mode in (0, 1, 1, 1)]], SamplerSettings(200, 1, 0.8)
+    )
     x = found.x.reshape(-1, SIZE)
     assert found.diagnostics.reliable
     assert np.mean(x[:, 0] < 0) == pytest.approx(narrow_share, abs=0.03)
     for spread, members in zip(SPREADS, (x[:, 0] < 0, x[:, 0] > 0), strict=True):
         assert x[members, 1:].std() == pytest.approx(spread, rel=0.06)
-    heights = [two_modes(row, *objective(narrow_share)[1])[0][0] for row in x]
-    np.testing.assert_allclose(found.sample_stats["lp"].ravel(), heights)
+    log_densities = [two_modes(row, *objective(narrow_share)[1])[0][0] for row in x]
+    np.testing.assert_allclose(found.sample_stats["lp"].ravel(), log_densities)
 
 
 def creeping(correlation):
     """In place of NUTS, exact chains in the wide mode whose first coordinate moves slowly."""
 
-    def run_nuts(chains, draws, effort, rng):
+    def run_nuts(chains, draws, settings, rng):
         x = rng.normal(size=(len(chains), draws, SIZE))
         for at in range(1, draws):
             x[:, at, 0] = correlation * x[:, at - 1, 0] + np.sqrt(1 - correlation**2) * x[:, at, 0]
@@ -83,19 +85,21 @@ def creeping(correlation):
     return run_nuts
 
 
-@pytest.mark.parametrize("effort", [Effort(1, 4, 0.8), Effort(1, 1, 0.8, regions=4)])
+@pytest.mark.parametrize(
+    "settings", [SamplerSettings(1, 4, 0.8), SamplerSettings(1, 1, 0.8, clusters=4)]
+)
 @pytest.mark.parametrize("correlation", [0.999, 0.9999])
-def test_jumps_do_not_pass_off_chains_that_only_creep(correlation, effort, monkeypatch):
+def test_jumps_do_not_pass_off_chains_that_only_creep(correlation, settings, monkeypatch):
     monkeypatch.setattr(sampling, "run_nuts", creeping(correlation))
     for seed in range(10):
-        assert not run([[chain_at(1, 0.0)] * 4], effort, 300, seed).diagnostics.reliable
+        assert not run([[chain_at(1, 0.0)] * 4], settings, 300, seed).diagnostics.reliable
 
 
 def test_jumps_do_not_narrow_the_posterior(monkeypatch):
     monkeypatch.setattr(sampling, "run_nuts", creeping(0.7))
     rises = []
     for seed in range(40):
-        lp = run([[chain_at(1, 0.0)] * 4], Effort(1, 1, 0.8), 240, seed).sample_stats["lp"]
+        lp = run([[chain_at(1, 0.0)] * 4], SamplerSettings(1, 1, 0.8), 240, seed).sample_stats["lp"]
         assert np.mean(lp != sampling.run_nuts.lp) > 0.3
         rises.append(np.mean(lp - sampling.run_nuts.lp))
     assert abs(np.mean(rises)) < 3 * np.std(rises) / np.sqrt(len(rises))
@@ -103,18 +107,19 @@ def test_jumps_do_not_narrow_the_posterior(monkeypatch):
 
 def test_chains_that_cannot_meet_are_called_unreliable():
     chains = [chain_at(mode, 0.5) for mode in (0, 0, 1, 1)]
-    assert "R-hat" in run([chains], Effort(200, 1, 0.8, regions=1)).diagnostics.problem
+    checks = run([chains], SamplerSettings(200, 1, 0.8, clusters=1)).diagnostics
+    assert "high_r_hat" in [failed.kind for failed in checks.problems]
 
 
-def jump_once(target, regions, x, rng):
-    heights = np.array([two_modes(row, *target.objective[1])[0][0] for row in x])
-    return jump(target, regions, x, heights, rng)
+def jump_once(target, clusters, x, rng):
+    log_densities = np.array([two_modes(row, *target.objective[1])[0][0] for row in x])
+    return warp_u_step(target, clusters, x, log_densities, rng)
 
 
-def glide_often(target, regions, x, rng):
+def glide_often(target, clusters, x, rng):
     for _ in range(5):
-        x, heights = glide(target, regions, x, 0.7, rng)
-    return x, heights
+        x, log_densities = hmc_step(target, clusters, x, 0.7, rng)
+    return x, log_densities
 
 
 @pytest.mark.parametrize("move", [jump_once, glide_often])
@@ -127,8 +132,8 @@ def test_a_move_leaves_exact_draws_exact_however_wrong_the_regions(move, seed):
     mode = (rng.random(4000) > 0.3).astype(int)
     x = rng.normal(size=(4000, SIZE)) * SPREADS[mode, None]
     x[:, 0] += CENTRES[mode]
-    moved, heights = move(target, find_regions(walks, 5, rng), x, rng)
-    assert heights[:50] == pytest.approx(
+    moved, log_densities = move(target, find_clusters(walks, 5, rng), x, rng)
+    assert log_densities[:50] == pytest.approx(
         [two_modes(x, *objective(0.3)[1])[0][0] for x in moved[:50]]
     )
     mode = (moved[:, 0] > 0).astype(int)
@@ -151,8 +156,8 @@ def test_a_slow_run_cannot_hide_behind_a_quick_one(monkeypatch):
     monkeypatch.setattr(diagnostics, "MAX_R_HAT", np.inf)
     monkeypatch.setattr(diagnostics, "MIN_ESS_PER_CHAIN", 0)
     parts = [[chain_at(mode, 0.5) for mode in modes] for modes in ((1, 1, 1, 1), (0, 1, 1, 1))]
-    found = run(parts, Effort(200, 1, 0.8, regions=1), draws=300)
-    assert "under one of the priors" in found.diagnostics.problem
+    found = run(parts, SamplerSettings(200, 1, 0.8, clusters=1), draws=300)
+    assert [failed.kind for failed in found.diagnostics.problems] == ["slow_part"]
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(20, 201), st.booleans())

@@ -9,8 +9,8 @@ import pytest
 
 import bayesmix as bm
 from bayesmix.cli import main
-from bayesmix.data.tally import as_tally
-from bayesmix.inference.simulate import replicate
+from bayesmix.engine.simulate import replicate
+from bayesmix.readers.reading import read_tally
 
 from . import oracles
 from .studies import gaps
@@ -77,7 +77,7 @@ def test_a_few_ordinary_gaps_keep_the_verdict_and_lam(leave_out, truth, verdict)
 
 @pytest.mark.parametrize("leave_out", [gaps.booklets, lambda a, rng: oracles.blanked(a, 0.3, rng)])
 def test_gaps_by_design_or_chance_are_seldom_taken_for_selection(leave_out):
-    tallies = (as_tally(sample("rasch", leave_out, 300, 18, seed)) for seed in range(300))
+    tallies = (read_tally(sample("rasch", leave_out, 300, 18, seed)) for seed in range(300))
     assert sum(tally.selection.distorts_tests for tally in tallies) <= 6
 
 

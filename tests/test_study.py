@@ -8,8 +8,8 @@ from dask.distributed import Client, LocalCluster
 
 import bayesmix as bm
 from bayesmix.api.study_replicate import Replicate
-from bayesmix.report.methods import methods as paragraph
-from bayesmix.selection import methods
+from bayesmix.report.text.methods import methods
+from bayesmix.selection import pipeline
 
 from .studies.designs import lsm_c, rasch, rasch_b
 
@@ -56,7 +56,7 @@ def test_a_numerical_failure_counts_against_its_own_method(monkeypatch):
 
     def failed():
         study = bm.study(rasch_b(5), 50, replicates=1, method=["joint", "two-stage"], n_jobs=1)
-        assert study.is_complete and "joint and two-stage" in paragraph(study)
+        assert study.is_complete and "joint and two-stage" in methods(study)[0]
         return study.verdicts()["rate"].xs("failed", level="outcome").tolist()
 
     monkeypatch.setattr(Replicate, "analyse", analyse)
@@ -76,7 +76,7 @@ def test_a_study_has_the_rules_of_a_comparison(monkeypatch):
     def report_priors(fits, *_):
         raise bm.DataError(f"Flat: {[fit.model.is_flat for fit in fits]}")
 
-    monkeypatch.setattr(methods, "split_posterior", report_priors)
+    monkeypatch.setattr(pipeline, "split_posterior", report_priors)
     models = bm.Rasch(priors="flat"), bm.LSM()
     flat = bm.study(lsm_c(5), 1200, models=models, intervals="lam", **quick)
     assert flat.replicates["error"][0] == "Flat: [False, False]"

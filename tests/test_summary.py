@@ -8,11 +8,12 @@ import pymc as pm
 import pytest
 
 import bayesmix as bm
-from bayesmix.report.document import Document, Grid, Section
-from bayesmix.report.methods import methods
-from bayesmix.report.sections import verdict
-from bayesmix.report.words import p_value
-from bayesmix.selection.flow import decide
+from bayesmix.report.text import verdict
+from bayesmix.report.text.document import Document, Section, TextTable
+from bayesmix.report.text.methods import methods
+from bayesmix.report.text.tests import p_value
+from bayesmix.results.findings import Diagnostics, FitTest, note, withheld
+from bayesmix.results.flow import Challenge
 
 QUIET = {"random_seed": 1, "progressbar": False}
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "$x_$", "[red]数学\x1b[2J"]
@@ -31,9 +32,16 @@ def headline(result):
 
 def with_outcomes(result, relative, absolute, **changes):
     """The same result, had each test passed or failed as given."""
-    tests = result.tests.assign(p_value=np.where([*relative, *absolute], 0.5, 0.02), settled=True)
-    decision = decide(tuple(result.fits), relative, absolute)
-    return replace(result, tests=tests, verdict=decision.verdict, path=decision.path, **changes)
+    passes = dict(zip(result.flow.by_kind, [*relative, *absolute], strict=True))
+    for (kind, name), does in passes.items():
+        result = with_test(result, kind, name, p_value=0.5 if does else 0.02, settled=True)
+    return replace(result, **changes)
+
+
+def with_test(result, kind, name, /, **changes):
+    tests = getattr(result.flow, kind)
+    changed = {kind: tests | {name: replace(tests[name], **changes)}}
+    return replace(result, flow=replace(result.flow, **changed))
 
 
 @pytest.fixture(scope="module")
@@ -93,42 +101,37 @@ def test_every_path_is_told(result, passes):
     ],
 )
 def test_all_or_none_is_claimed_only_once_the_2pl_loses(result, fits_as_well, settled, phrase):
-    challenge = {"model": "2PL", "fits_as_well": fits_as_well, "settled": settled, "p_value": 0.04}
-    words = headline(with_outcomes(result, (False, True), (True, True), challenge=challenge))
+    challenge = Challenge("2PL", FitTest("cox", p_value=0.04, settled=settled), fits_as_well)
+    words = headline(with_outcomes(result, (False, True), (True, True), challenger=challenge))
     assert phrase in words
     assert ("looks all-or-none" in words) == (settled and not fits_as_well)
 
 
 def test_borderline_verdicts_and_failed_refits_are_told(result):
-    text = said(replace(result, borderline=True, tests=result.tests.assign(failed=[3, 0, 3, 0])))
+    text = said(with_test(result, "relative", "rasch", settled=False, failed=3))
     assert "This verdict is borderline" in text
     assert len(re.findall(r"3 of [\d,]+ simulated samples under Rasch could not", text)) == 1
     assert "borderline" not in said(result)
 
 
 def test_a_test_without_a_p_value_gives_its_reason(result):
-    tests = result.tests.copy()
-    tests.loc[("absolute", "lsm"), ["p_value", "replicates"]] = np.nan
-    tests.loc[("absolute", "lsm"), "method"] = "no p-value: the table is too sparse"
-    text = said(replace(result, tests=tests))
+    text = said(with_test(result, "absolute", "lsm", **vars(withheld("too_sparse"))))
     assert "LSM cannot be tested" in text
     assert "for LSM, no p-value: the table is too sparse" in text
 
 
 def test_simulated_p_values_show_their_precision():
-    assert p_value({"p_value": 1 / 121, "replicates": 120, "mc_error": 0.008}) == "at most 0.009"
-    assert p_value({"p_value": 6 / 121, "replicates": 120, "mc_error": 0.02}) == "0.050 ± 0.020"
-    assert p_value({"p_value": 1e-9}) == "< 0.001"
+    simulated = FitTest("G2", replicates=120, mc_error=0.02)
+    assert p_value(replace(simulated, p_value=1 / 121)) == "at most 0.009"
+    assert p_value(replace(simulated, p_value=6 / 121)) == "0.050 ± 0.020"
+    assert p_value(FitTest("G2", p_value=1e-9)) == "< 0.001"
 
 
 def test_unreliable_posteriors_are_withheld(result):
-    index = result.pi_star["lsm"]
-    draws = index.idata.copy(deep=True)
-    draws["posterior"].attrs |= {"reliable": 0, "problem": "R-hat is 1.300"}
-    checks = result.diagnostics.copy()
-    checks.loc["lam", ["reliable", "problem"]] = False, "R-hat is 1.200"
-    indices = result.pi_star | {"lsm": replace(index, memo={"idata": draws})}
-    text = said(replace(result, diagnostics=checks, pi_star=indices))
+    lam, lsm = (Diagnostics(problems=(note("high_r_hat", r_hat=r),)) for r in (1.2, 1.3))
+    indices = result.pi_star
+    indices["lsm"].tables["checks"] = lsm
+    text = said(replace(result, lam_checks=lam, indices=indices))
     assert "λ is unreliable (R-hat is 1.200)" in text
     assert "π* for LSM is unreliable (R-hat is 1.300)" in text
     assert "LSM withheld unreliable" in text
@@ -145,7 +148,7 @@ def test_names_stay_text(result):
 
 
 def test_wide_characters_keep_columns_aligned():
-    grid = Grid([{"Item": "数学", "x": "1"}, {"Item": "abcd", "x": "2"}], ["Item"])
+    grid = TextTable([{"Item": "数学", "x": "1"}, {"Item": "abcd", "x": "2"}], ["Item"])
     assert Document("", Section("", grid)).text().splitlines()[-2:] == ["数学  1", "abcd  2"]
 
 
@@ -218,9 +221,12 @@ def test_a_study_gives_its_rates_and_failures(result):
 def test_the_headline_and_methods_do_not_need_the_models(result):
     lsm = result.fits["lsm"]
     fits = {"two_pl": bm.fit(lsm.data, bm.TwoPL(priors="flat")), "lsm": lsm}
-    won = with_outcomes(result, (False, True), (False, True), challenge=None)
-    tests = won.tests.rename(index={"rasch": "two_pl"})
-    live = replace(won, tests=tests, fits=fits)
+    won = with_outcomes(result, (False, True), (False, True), challenger=None)
+    renamed = [
+        dict(zip(fits, tests.values(), strict=True))
+        for tests in (won.flow.relative, won.flow.absolute)
+    ]
+    live = replace(won, flow=replace(won.flow, relative=renamed[0], absolute=renamed[1]), fits=fits)
     bare = replace(live, fits={name: replace(fit, model=None) for name, fit in live.fits.items()})
     assert "looks all-or-none" in verdict.headline(bare)
     assert methods(bare) == methods(live)

@@ -15,7 +15,7 @@ import bayesmix as bm
 from bayesmix import caches
 from bayesmix.api import study_replicate
 from bayesmix.cli import main
-from bayesmix.inference import engine
+from bayesmix.engine import engine
 
 from .studies.designs import rasch_b
 
@@ -36,7 +36,7 @@ def test_threads_get_the_results_that_they_would_alone(monkeypatch):
 
 @pytest.mark.parametrize("wrapper", [SystemError, RuntimeError])
 def test_ctrl_c_inside_compiled_code_keeps_the_finished_data_sets(wrapper, monkeypatch):
-    real, calls = study_replicate.gather_evidence, []
+    real, calls = study_replicate.run_comparison, []
 
     def interrupted(*args, **options):
         calls.append(None)
@@ -44,7 +44,7 @@ def test_ctrl_c_inside_compiled_code_keeps_the_finished_data_sets(wrapper, monke
             raise wrapper("returned a result with an exception set") from KeyboardInterrupt()
         return real(*args, **options)
 
-    monkeypatch.setattr(study_replicate, "gather_evidence", interrupted)
+    monkeypatch.setattr(study_replicate, "run_comparison", interrupted)
     study = bm.study(rasch_b(5), 200, replicates=6, n_jobs=1, random_seed=0)
     assert len(study.replicates) == 2 and not study.n_failed and not study.is_complete
 

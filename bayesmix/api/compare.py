@@ -1,7 +1,6 @@
 """The main job: which of two models describes the data?"""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib.metadata import version
 from itertools import compress
 from typing import Any
@@ -12,20 +11,32 @@ import pandas as pd
 from ..data.categories import Categories, parse_blocks
 from ..data.keying import suspect_items
 from ..data.responses import Responses
-from ..data.tally import Tally, as_tally, labelled_cells
+from ..data.tally import Data, Tally, as_tally, labelled_cells
+from ..engine.map_fit import fit_map
 from ..errors import DataError
-from ..inference.point import fit_point
 from ..limits import check_draws
+from ..misfit.index_posterior import PI_STAR_DRAWS
 from ..models.component import Component
-from ..models.geometric import GeometricMixture
-from ..selection.methods import Evidence, challenge, gather_evidence, split_lam
+from ..models.mixtures.geometric import GeometricMixture
+from ..readers.reading import read_tally
+from ..results.findings import Note, note
+from ..selection.evidence import Evidence
 from ..selection.parsimony import information_criteria, vuong_test
+from ..selection.pipeline import run_comparison
+from ..selection.shared_limits import shared_limit
 from .compare_draws import draw_posteriors
-from .compare_inputs import check_options, read_to_compare
 from .compare_result import Comparison
-from .draws import PI_STAR_DRAWS
 from .fit_result import Fit
-from .inputs import MIN_PEOPLE, Data, Seed, same_items, settle_seed, working
+from .inputs import (
+    MIN_ITEMS_TO_COMPARE,
+    MIN_PEOPLE,
+    Seed,
+    check_options,
+    read_for,
+    same_items,
+    settle_seed,
+    working,
+)
 
 _PACKAGES = ("bayesmix", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy", "scipy")
 
@@ -86,7 +97,7 @@ def compare(
     check_options(models, alpha, ci_prob)
     check_draws(draws, chains)
     priors = None if lam_prior is None else {"lam": lam_prior}
-    data = read_to_compare(data, models)
+    data = read_for(data, models or GeometricMixture().parts, MIN_ITEMS_TO_COMPARE)
     mixture = GeometricMixture(*(models or ()), priors=priors)
     tally, seed = as_tally(data), settle_seed(random_seed)
     second = None if holdout is None else _holdout(holdout, data, tally)
@@ -95,46 +106,35 @@ def compare(
     tests_rng, lam_rng, draws_rng = np.random.default_rng(seed).spawn(3)
 
     with working(progressbar):
-        evidence = gather_evidence(
-            tally, mixture, method=method, alpha=alpha, rng=tests_rng, holdout=second, blocks=blocks
+        evidence = run_comparison(
+            tally,
+            mixture,
+            method=method,
+            alpha=alpha,
+            rng=tests_rng,
+            lam_rng=lam_rng,
+            holdout=second,
+            blocks=blocks,
         )
-        challenged = challenge(evidence, tests_rng)
-        if method == "bootstrap":
-            evidence = replace(evidence, lam=split_lam(evidence, mixture, lam_rng))
-        if evidence.lam and evidence.lam.n_failed:
-            evidence.notes.append(
-                f"λ leaves out {evidence.lam.n_failed} splits, in whose round a refit failed."
-            )
-        if not (evidence.lam or evidence.mixture):
-            evidence.notes.append(
-                "There is no λ and no π*. Both take the people who answered an item for a random "
-                "sample, and here that goes with their other answers."
-            )
-        first, other = evidence.fits
+        (first, other), findings = evidence.fits, [*_suspects(evidence, data), *evidence.notes]
         if first.tally is not tally:
-            evidence.notes.append(
-                f"The tests rest on fits to a random half, {first.tally.n_people:,.0f} people. "
-                "The estimates, scores and π* use everyone."
-            )
-            first, other = (fit_point(part, tally, lam_rng) for part in mixture.parts)
+            findings.append(note("half_sample", people=first.tally.n_people))
+            first, other = (fit_map(part, tally, lam_rng) for part in mixture.parts)
         result = Comparison(
-            verdict=evidence.decision.verdict,
-            path=evidence.decision.path,
-            tests=evidence.tests,
-            borderline=evidence.is_borderline,
-            degenerate=evidence.degenerate,
-            challenge=challenged,
+            flow=evidence.flow,
+            degenerate=shared_limit(evidence.fits),
+            challenger=evidence.challenge,
             fits={fit.model.name: Fit.of(fit, data) for fit in (first, other)},
             mixture=Fit.of(evidence.mixture, data) if evidence.mixture else None,
             parsimony=information_criteria((first, other)),
             vuong=vuong_test((first, other)),
-            notes=tuple(evidence.notes),
+            findings=tuple(findings),
+            lam_prior=lam_prior,
             settings={
                 "method": method,
                 "alpha": alpha,
                 "ci_prob": ci_prob,
                 "seed": seed,
-                "suspects": _suspects(evidence, data),
                 "has_lam_prior": lam_prior is not None,
                 "holdout_people": None if second is None else round(second.n_people),
                 "versions": {name: version(name) for name in _PACKAGES},
@@ -147,15 +147,16 @@ def compare(
         return draw_posteriors(result, evidence, mixture, blocks, draws, chains, draws_rng)
 
 
-def _suspects(evidence: Evidence, data: Data) -> list[str]:
+def _suspects(evidence: Evidence, data: Data) -> list[Note]:
     """Items that may be reversed, where one would be enough to explain a model's rejection."""
     strict = [fit.model.name for fit in evidence.fits if fit.model.needs_one_direction]
-    if not isinstance(data, Responses) or evidence.decision.verdict in (*strict, "both"):
+    if not isinstance(data, Responses) or evidence.flow.decision.verdict in (*strict, "both"):
         return []
     if not strict or evidence.fits[0].tally.selection.distorts_shares:
         return []
     leaning = compress(data.items, suspect_items(data.answers, data.counts))
-    return [item for item in leaning if item not in (*data.opposed, *data.kept)]
+    items = [item for item in leaning if item not in (*data.opposed, *data.kept)]
+    return [note("suspect_items", items=items)] if items else []
 
 
 def _lam_settings(evidence: Evidence) -> dict:
@@ -177,7 +178,7 @@ def _holdout(holdout: Any, data: Data, first: Tally) -> Tally:
         responses = same_items(holdout, data, "The holdout")
         responses.require(1, MIN_PEOPLE)
         return as_tally(responses)
-    second = as_tally(holdout, wants_table=True)
+    second = read_tally(holdout, wants_table=True)
     second.whole_counts("A test of fit")
     if (second.space.variables, second.space.labels) == (first.space.variables, first.space.labels):
         counts = labelled_cells(second.space, second.counts).values

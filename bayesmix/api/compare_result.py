@@ -1,23 +1,26 @@
 """The result of comparing two models."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pymc as pm
-import xarray as xr
 
-from ..models.geometric import GeometricMixture
-from .draws import interval
-from .fit_result import Fit
-from .inputs import Seed, check_share, working
+from ..models.grid import Tensor
+from ..models.mixtures.geometric import GeometricMixture
+from ..report.text.notes import diagnostics_row, worded
+from ..report.text.tests import challenge_row, tests_frame
+from ..results.comparison import ComparisonRecord
+from .fit_result import Fit, without_needless_cells
+from .inputs import Seed, working
 from .pi_star_result import PiStar
-from .result import Result
+from .result import ModelResult, Result
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Comparison(Result):
+class Comparison(Result, ComparisonRecord):
     """Which of two models describes the data, where between them the data sit, and the misfit.
 
     Attributes
@@ -45,77 +48,66 @@ class Comparison(Result):
     lam_curve
         The held-out log-likelihood and the posterior density of λ.
     fits, pi_star
-        Each model's `Fit` and `PiStar`, by name.
+        Each model's `Fit` and `PiStar`, by name. Each `PiStar` is a copy, so sampling it again
+        leaves the comparison as it was.
     mixture
         The fit of the mixture itself, for the joint and alternating methods.
     parsimony, vuong
         AIC and BIC, and Vuong's ``z`` (positive for the second model) with its ``p_value``,
         corrected for the models' sizes and overlap.
     idata
-        The posterior of ``lam``, ``pi_star[model]`` and ``pi_weight[model]``, if it was drawn.
+        The posterior of ``lam``, and of ``pi_star`` and ``pi_weight`` by ``component``, if drawn.
     diagnostics
         R-hat, effective sample sizes and divergences, and whether each posterior is ``reliable``.
     settings
         The method, α, the seed and the versions of the packages used.
     """
 
-    kind = "comparison"
-
-    verdict: str
-    path: tuple[str, ...]
-    tests: pd.DataFrame
-    borderline: bool
-    challenge: dict[str, Any] | None
-    lam: float
-    lam_curve: pd.DataFrame | None
-    fits: dict[str, Fit]
+    fits: Mapping[str, Fit]
     mixture: Fit | None
-    parsimony: pd.DataFrame
-    vuong: dict[str, float]
-    notes: tuple[str, ...]
-    settings: dict[str, Any]
-    pi_star: dict[str, PiStar] = field(default_factory=dict)
-    idata: xr.DataTree | None = None
-    diagnostics: pd.DataFrame | None = None
-    degenerate: str | None = None
+    indices: Mapping[str, PiStar] = field(default_factory=dict)
+    lam_prior: Tensor | None = field(default=None, metadata={"is_code": True})
 
     @property
-    def set_aside(self) -> dict[str, str]:
-        """Items left out, each with the reason."""
-        return next(iter(self.fits.values())).set_aside
+    def pi_star(self) -> dict[str, PiStar]:
+        return {name: index.record(()) for name, index in self.indices.items()}
 
-    def intervals(self, *, ci_prob: float | None = None) -> pd.DataFrame:
-        """The estimate, posterior median and interval of λ and of each π*.
+    @property
+    def tests(self) -> pd.DataFrame:
+        return tests_frame(self.flow.by_kind).rename_axis(["kind", "model"])
 
-        A posterior that failed its checks has NaN for its figures, and ``reliable`` false.
-        """
-        if self.diagnostics is None:
-            raise ValueError("No posterior was drawn. Run compare again without posterior=False.")
-        ci_prob = self.settings["ci_prob"] if ci_prob is None else ci_prob
-        check_share("ci_prob", ci_prob)
-        reliable = self.diagnostics["reliable"]
-        draws = np.nan if self.idata is None else self.idata["posterior"].dataset["lam"].values
-        lam = interval(np.asarray(draws), ci_prob, reliable["lam"])
-        rows = {"lam": {"estimate": self.lam, **lam, "is_bound": False}}
-        for name, index in self.pi_star.items():
-            limits = index.interval(ci_prob=ci_prob)
-            rows[f"pi_star[{name}]"] = {
-                "estimate": index.estimate,
-                **limits,
-                "is_bound": index.is_bound,
-            }
-        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("quantity")
-        return table.assign(reliable=reliable)
+    @property
+    def challenge(self) -> dict[str, Any] | None:
+        return challenge_row(self.challenger) if self.challenger else None
+
+    @property
+    def diagnostics(self) -> pd.DataFrame | None:
+        rows = {name: diagnostics_row(own) for name, own in self.checks.items()}
+        return pd.DataFrame.from_dict(rows, "index").rename_axis("quantity") if rows else None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(map(worded, self.findings))
+
+    def record(self, tables: Collection[str], ci_prob: float = 0.95) -> Self:
+        tables = without_needless_cells(tables, self.fits.values())
+        # Past the fit's own rule, as the rival's want of scores calls for its cells too.
+        fits = {k: ModelResult.record(v, tables, ci_prob) for k, v in self.fits.items()}
+        indices = {name: index.record(tables, ci_prob) for name, index in self.indices.items()}
+        return replace(self, fits=fits, indices=indices)
 
     def lam_model(self, *, prior: Any = None) -> pm.Model:
         """The PyMC model of λ given its held-out likelihood, under its own prior or `prior`."""
         if np.isnan(self.lam):
             raise ValueError("There is no λ for these data. The result's notes say why.")
         if self.lam_curve is None:
-            raise ValueError("This method has no held-out likelihood. Build result.mixture.model.")
+            raise ValueError(
+                "This method has no held-out likelihood. Use result.mixture.pymc_model()."
+            )
         curve = self.lam_curve["log_likelihood"]
+        prior = self.lam_prior if prior is None else prior
         if prior is None and self.settings.get("has_lam_prior"):
-            # A result holds no PyMC objects, but its posterior density has the prior in it.
+            # A saved file holds no PyMC objects, but its posterior density has the prior in it.
             curve = self.lam_curve.query("posterior > 0")["posterior"].map(np.log)
             prior = pm.Uniform.dist(curve.index[0], curve.index[-1])
         mixture = GeometricMixture(priors=None if prior is None else {"lam": prior})

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.cells import as_text
+from ..data.cell_text import as_text
 from ..data.messages import listing, option
-from ..data.read_responses import read_responses
+from ..data.names import column_name, position_of
 from ..data.responses import Responses
-from ..data.sheet import column_name, position_of
 from ..errors import DataError
+from ..readers.read_responses import read_responses
 
 NO_GROUP = -1
 

@@ -1,16 +1,11 @@
 """Differential item functioning, item by item."""
 
-from dataclasses import dataclass
-from typing import Any
-
-import pandas as pd
-import xarray as xr
-
+from ..report.text.dif import notes
+from ..results.dif import DifRecord
 from .result import Result
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Dif(Result):
+class Dif(Result, DifRecord):
     """Whether people of equal total score, in two groups, answer each item alike.
 
     Attributes
@@ -53,10 +48,6 @@ class Dif(Result):
         Who and what was left out, and why, in sentences.
     """
 
-    kind = "dif"
-
-    table: pd.DataFrame
-    levels: pd.DataFrame
-    idata: xr.DataTree | None
-    settings: dict[str, Any]
-    notes: tuple[str, ...]
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(notes(self, for_others=False))

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from ..data.tally import as_tally
-from ..inference.point import fit_point
+from ..engine.map_fit import fit_map
 from ..limits import MAX_STARTS, check_count
 from ..models.component import Component
-from ..models.rasch import Rasch
+from ..models.items.rasch import Rasch
 from .fit_result import Fit
 from .inputs import Seed, read_for, working
 
@@ -48,5 +48,5 @@ def fit(
     model = Rasch() if model is None else model
     data = read_for(data, [model])
     with working(progressbar):
-        point = fit_point(model, as_tally(data), np.random.default_rng(random_seed), starts)
+        point = fit_map(model, as_tally(data), np.random.default_rng(random_seed), starts)
         return Fit.of(point, data)

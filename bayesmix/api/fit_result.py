@@ -1,35 +1,44 @@
 """A fitted model."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 import xarray as xr
 
+from ..checks import items, scores
+from ..checks.cautions import doubts, fit_cautions, gap_notes
+from ..checks.goodness import expected_counts, goodness_of_fit
+from ..checks.local_dependence import item_pairs
 from ..data.responses import Responses
 from ..data.table import Table
-from ..data.tally import as_tally
+from ..data.tally import Data, as_tally
+from ..engine.engine import Engine
+from ..engine.identification import n_parameters
+from ..engine.map_fit import MapFit
 from ..errors import DataError
-from ..inference import items, scores
-from ..inference.cautions import doubts, fit_cautions, gap_notes
-from ..inference.engine import Engine
-from ..inference.goodness import expected_counts, goodness_of_fit
-from ..inference.identification import n_parameters
-from ..inference.local_dependence import item_pairs
-from ..inference.point import PointFit, count_at_best
+from ..limits import check_share
 from ..models.component import Component
-from ..models.geometric import Fixed
+from ..models.mixtures.geometric import Fixed
+from ..report.text.notes import worded
+from ..report.text.tests import tests_frame
+from ..results.findings import FitTest
+from ..results.fit import FitRecord
 from ..threads import exclusively
 from .fit_draws import add_predictive, loo_of, posterior_tree
-from .inputs import Data, Seed, check_share, same_items, working
+from .inputs import Seed, same_items, working
 from .population import Population
 from .result import ModelResult
 
+_QUICK_ITEMS, _QUICK_ANSWERS = 40, 1_000_000
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit(ModelResult):
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit(FitRecord, ModelResult):
     """A model's MAP estimates, and what follows from them.
 
     Attributes
@@ -48,79 +57,54 @@ class Fit(ModelResult):
         What was fitted, less any items set aside.
     """
 
-    kind = "fit"
-
-    data: Data
-    estimates: xr.Dataset
-    log_likelihood: float
-    n_parameters: int
-    start_values: np.ndarray
-    notes: tuple[str, ...]
-    x: np.ndarray
-    memo: dict[str, Any] = field(default_factory=dict)
-
     @classmethod
-    def of(cls, point: PointFit, data: Data) -> "Fit":
+    def of(cls, point: MapFit, data: Data) -> "Fit":
         model, rank = point.model, n_parameters(point.engine, point.tally, point.x)
-        first = doubts(point, rank)
+        challenger, is_own = model.challenger(), model.has_own_priors
+        lacks_scale = is_own and model.latent == "ability" and np.ndim(point.grid.positions) != 1
         fit = cls(
-            model,
-            model.name,
-            model.label,
-            data,
-            point.engine.labelled(point.values),
-            point.log_likelihood,
-            rank,
-            point.start_values,
-            (*first, *fit_cautions(point)),
-            point.x,
-            {"latent": model.latent, "doubts": tuple(first), **_traits(model)},
+            model=model,
+            name=model.name,
+            label=model.label,
+            latent=None if lacks_scale else model.latent,
+            priors="flat" if model.is_flat else "own" if is_own else "default",
+            challenger=challenger.name if challenger else None,
+            data=data,
+            estimates=point.engine.labelled(point.values),
+            log_likelihood=point.log_likelihood,
+            n_parameters=rank,
+            start_values=point.start_values,
+            x=point.x,
+            unidentified=tuple(doubts(point, rank)),
+            cautions=tuple(fit_cautions(point)),
+            gaps=tuple(gap_notes(point.tally)),
         )
-        vars(fit)["point"] = point
+        vars(fit)["point"] = point  # It is at hand, so fill the cache below.
         return fit
 
     @cached_property
     @exclusively()
-    def point(self) -> PointFit:
+    def point(self) -> MapFit:
         tally = as_tally(self.data)
         engine = Engine(self.require_model(), tally.space)
-        return PointFit(engine, tally, self.x, self.log_likelihood, self.start_values)
-
-    @property
-    def n_people(self) -> float:
-        return self.data.n_people
-
-    @property
-    def latent(self) -> str | None:
-        """What people differ in under the model, known even where a loaded result lacks it."""
-        return self.memo["latent"]
-
-    def trait(self, name: str) -> str | None:
-        """What the summary says of the model. A file may lack this, the model, or both."""
-        return self.memo.get(name, self.model and _traits(self.model)[name])
+        return MapFit(engine, tally, self.x, self.log_likelihood, self.start_values)
 
     @property
     def doubts(self) -> tuple[str, ...]:
         """The first of the `notes`: why, if at all, the estimates are not identified."""
-        return self.memo.get("doubts", ())
+        return tuple(map(worded, self.unidentified))
 
     @property
-    def starts_at_best(self) -> int:
-        """How many starts reached the best value."""
-        return count_at_best(self.start_values)
-
-    @property
-    def set_aside(self) -> dict[str, str]:
-        """Items left out, each with the reason."""
-        return getattr(self.data, "set_aside", {})
+    def notes(self) -> tuple[str, ...]:
+        return (*self.doubts, *map(worded, self.cautions))
 
     def data_notes(self) -> tuple[str, ...]:
         """What reading found, and what is assumed about missing answers."""
-        return (*self.data.notes, *self.remember("gap_notes", lambda: gap_notes(self.point.tally)))
+        return (*self.data.notes, *map(worded, self.gaps))
 
     def standard_errors(self) -> xr.Dataset:
         """The standard error of each estimate, from the curvature of the log posterior."""
-        return self.remember(
+        return self._remember(
             "standard_errors", lambda: self.point.engine.labelled(self.point.standard_errors)
         )
 
@@ -129,7 +113,10 @@ class Fit(ModelResult):
 
         P-values are from χ². Where that would mislead, ``method`` says why there is none.
         """
-        return self.remember("goodness_of_fit", lambda: goodness_of_fit(self.point))
+        return tests_frame(self.fit_tests(), named=False)
+
+    def fit_tests(self) -> dict[str, FitTest]:
+        return self._remember("fit_tests", lambda: goodness_of_fit(self.point))
 
     def items(self) -> pd.DataFrame:
         """Each item's estimates, their standard errors (``_se``) and its fit.
@@ -137,7 +124,7 @@ class Fit(ModelResult):
         ``fit_x2`` compares the item with its prediction from the person's other answers, in up to
         ten groups of the share right on those.
         """
-        return self.remember("items", lambda: items.item_table(self._item_point))
+        return self._remember("items", lambda: items.item_table(self._item_point))
 
     def persons(self, data: Any = None) -> pd.DataFrame:
         """Ability (the posterior mean) with its error, or the probability of each class.
@@ -145,7 +132,7 @@ class Fit(ModelResult):
         Rows keep the user's IDs and order. Give `data` to score new people on the same items.
         """
         if data is None:
-            return self.remember("persons", lambda: self.persons(self.data))
+            return self._remember("persons", lambda: self.persons(self.data))
         with working(False):
             nodes = scores.Nodes.of(self._item_point)
             assert isinstance(self.data, Responses)
@@ -159,24 +146,28 @@ class Fit(ModelResult):
         ``z`` is a score test, standard normal under the model, and the largest in size comes
         first. ``p_value`` makes no allowance for the number of pairs.
         """
-        return self.remember("item_pairs", lambda: item_pairs(self._item_point))
+        return self._remember("item_pairs", lambda: item_pairs(self._item_point))
 
     def item_curves(self, *, ci_prob: float = 0.95) -> pd.DataFrame:
         """Each item's chance of success by ability or class, with a pointwise band."""
         check_share("ci_prob", ci_prob)
-        return self.remember(
-            f"item_curves {ci_prob}", lambda: items.item_curves(self._nodes, ci_prob)
+        return self._remember(
+            "item_curves", lambda: items.item_curves(self._nodes, ci_prob), ci_prob=ci_prob
         )
+
+    def item_locations(self) -> pd.Series:
+        """The ability that gives an even chance on each item."""
+        return items.item_locations(self.item_curves())
 
     def score_distribution(self) -> pd.DataFrame:
         """The observed and expected number of people with each total score."""
-        return self.remember(
+        return self._remember(
             "score_distribution", lambda: scores.score_distribution(self._item_point)
         )
 
     def expected_counts(self) -> pd.DataFrame:
         """The observed and expected number of people in each cell, or with each pattern seen."""
-        return self.remember("expected_counts", lambda: expected_counts(self.point))
+        return self._remember("expected_counts", lambda: expected_counts(self.point))
 
     def reliability(self, *, ability: float = 0.0) -> pd.Series:
         """Reliability, classification accuracy for classes, and the best cut on the total score.
@@ -184,14 +175,14 @@ class Fit(ModelResult):
         Reliability is the share of the variance in ability, or in the classes' expected totals,
         that the answers explain. For the cut, see `cut_scores`.
         """
-        return self.remember(
-            f"reliability {ability}", lambda: scores.reliability(self._nodes, ability)
+        return self._remember(
+            "reliability", lambda: scores.reliability(self._nodes, ability), ability=ability
         )
 
     def cut_scores(self, *, ability: float = 0.0) -> pd.DataFrame:
         """How well passing at each total score finds the top class, or people above `ability`."""
-        return self.remember(
-            f"cut_scores {ability}", lambda: scores.cut_scores(self._nodes, ability)
+        return self._remember(
+            "cut_scores", lambda: scores.cut_scores(self._nodes, ability), ability=ability
         )
 
     def population(self) -> Population:
@@ -212,6 +203,7 @@ class Fit(ModelResult):
         log_likelihood: bool | None = None,
         random_seed: Seed = None,
         progressbar: bool = True,
+        **options: Any,
     ) -> xr.DataTree:
         """Draw from the posterior by NUTS.
 
@@ -223,17 +215,27 @@ class Fit(ModelResult):
         log_likelihood
             Whether to store each person's log-likelihood, which ``az.loo`` needs. By default it is
             stored if it takes under 100 MB; `loo` works without it.
+        **options
+            ``tune``, ``target_accept`` and ``max_treedepth``. With any other option of
+            ``pm.sample``, such as ``nuts_sampler``, PyMC does the sampling.
         """
         with working(progressbar):
             rng = np.random.default_rng(random_seed)
-            return posterior_tree(self.point, self.data, draws, chains, log_likelihood, rng)
+            return posterior_tree(
+                self.point, self.data, draws, chains, log_likelihood, rng, options
+            )
+
+    def pymc_model(self) -> pm.Model:
+        """The PyMC model whose posterior `sample` draws."""
+        return self.require_model().with_proper_priors().build(self.data)
 
     def add_predictive(
-        self, idata: xr.DataTree, *, draws: int = 400, random_seed: Seed = None
+        self, idata: xr.DataTree, *, draws: int | None = None, random_seed: Seed = None
     ) -> xr.DataTree:
         """A copy of `idata` with the prior, and `draws` prior and posterior predictive data sets.
 
-        For items these hold ``answers`` and each person's total ``score``.
+        For items these hold ``answers``, each person's total ``score``, and ``right``, the answers
+        in one row. By default there is one for each draw, or 400 if that would take over 100 MB.
         """
         with working(False):
             return add_predictive(
@@ -253,8 +255,16 @@ class Fit(ModelResult):
         space = self.point.tally.space
         return Fixed(name=self.name, space=space, cell_log_prob=self.point.log_prob(space.cells))
 
+    def record(self, tables: Collection[str], ci_prob: float = 0.95) -> Self:
+        return super().record(without_needless_cells(tables, [self]), ci_prob)
+
     @property
-    def _item_point(self) -> PointFit:
+    def _is_quick(self) -> bool:
+        answers = getattr(self.data, "answers", np.empty((0, 0)))
+        return answers.shape[1] <= _QUICK_ITEMS and answers.size <= _QUICK_ANSWERS
+
+    @property
+    def _item_point(self) -> MapFit:
         if isinstance(self.data, Table):
             raise DataError("This is a fit to a count table, which has no items or persons.")
         return self.point
@@ -264,11 +274,7 @@ class Fit(ModelResult):
         return scores.Nodes.of(self._item_point)
 
 
-def _traits(model: Component) -> dict[str, str | None]:
-    """The kind of priors and the challenger's name, kept since a file may not hold the model."""
-    own_or_default = "own" if model.has_own_priors else "default"
-    challenger = model.challenger()
-    return {
-        "priors": "flat" if model.is_flat else own_or_default,
-        "challenger": challenger.name if challenger else None,
-    }
+def without_needless_cells(tables: Collection[str], fits: Collection[FitRecord]) -> list[str]:
+    """Cells, which on a long test are as many as people, are plotted only for want of scores."""
+    have_scores = all(fit.offers("score_distribution") for fit in fits)
+    return [name for name in tables if name != "expected_counts" or not have_scores]

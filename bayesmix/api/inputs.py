@@ -6,20 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..checks.screening import screened
 from ..data.messages import listing
-from ..data.read_responses import read_responses
-from ..data.reading import read_as, without_empty_categories
 from ..data.responses import Responses
 from ..data.table import Table
+from ..data.tally import Data
 from ..errors import DataError
+from ..limits import check_share
 from ..progress import showing
+from ..readers.read_responses import read_responses
+from ..readers.reading import read_as, without_empty_categories
 from ..threads import exclusively
-from .screening import screened
 
 if TYPE_CHECKING:
     from ..models.component import Component
 
-type Data = Responses | Table
 type Seed = int | np.random.Generator | None
 
 MIN_PEOPLE = 10
@@ -69,11 +70,6 @@ def same_items(data: Any, fitted: Responses, role: str) -> Responses:
     return responses.select(items)
 
 
-def check_share(name: str, value: float, low: float = 0.0, high: float = 1.0) -> None:
-    if not low < value < high:
-        raise ValueError(f"{name} must lie between {low:g} and {high:g}, not {value!r}.")
-
-
 def settle_seed(random_seed: Seed) -> int:
     """A whole number that repeats the run, drawn if none was given."""
     if isinstance(random_seed, int | np.integer):
@@ -88,3 +84,10 @@ def working(progressbar: bool) -> Iterator[None]:
     """The setting in which every public function does its work."""
     with showing(progressbar), exclusively():
         yield
+
+
+def check_options(models: Sequence["Component"] | None, alpha: float, ci_prob: float) -> None:
+    if models is not None and (not isinstance(models, Sequence) or len(models) != 2):
+        raise ValueError("models must be two models, such as (bm.Rasch(), bm.LSM()).")
+    check_share("alpha", alpha, low=0.0009)
+    check_share("ci_prob", ci_prob)

@@ -5,18 +5,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from ..data.categories import Categories, parse_blocks
 from ..data.tally import as_tally
-from ..inference.posterior import checked, draws_dataset
-from ..limits import check_draws
-from ..misfit.choose import choose_problem, with_model
-from ..misfit.posterior import sample_index
+from ..limits import check_draws, check_share
+from ..misfit.coarsen import choose_problem, with_model
+from ..misfit.index_posterior import PI_STAR_DRAWS, sample_index
 from ..models.component import Component
-from .draws import PI_STAR_DRAWS, interval
-from .inputs import Seed, check_share, read_for, settle_seed, working
+from ..results.draws import interval
+from .inputs import Seed, read_for, settle_seed, working
 from .pi_star_result import PiStar, PiStarComparison
+from .trees import checked_tree, draws_dataset
 
 
 def pi_star(
@@ -101,9 +100,9 @@ def compare_pi_star(
         largest, *others = (choice.problem for choice in choices[::-1])
         run = sample_index(largest, others, draws=draws, chains=chains, rng=rng)
     values = run.values["pi_star"][..., ::-1]
-    posterior = draws_dataset({"pi_star": (("model",), values)}, {"model": list(indices)})
+    posterior = draws_dataset({"pi_star": (("component",), values)}, {"component": list(indices)})
     groups = {"posterior": posterior, "sample_stats": draws_dataset(run.sample_stats)}
-    idata = checked(xr.DataTree.from_dict(groups), run.diagnostics, "π*")
+    idata = checked_tree(groups, run.diagnostics, "π*")
 
     rows, reliable = {}, run.diagnostics.reliable
     for at, (name, index) in enumerate(indices.items()):
@@ -120,4 +119,4 @@ def compare_pi_star(
             rows[name]["p_below"] = np.mean(values[..., at] < tolerance) if reliable else np.nan
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
     settings = {"tolerance": tolerance, "ci_prob": ci_prob, "seed": seed}
-    return PiStarComparison(table, indices, idata, settings)
+    return PiStarComparison(table, indices, idata, settings, run.diagnostics)

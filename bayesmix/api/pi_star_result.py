@@ -1,31 +1,36 @@
 """The mixture index of fit of one model, and of a series."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 import xarray as xr
 from scipy.special import ndtri
 
 from ..data.categories import category_labels
-from ..data.tally import Tally, labelled_cells
-from ..errors import DataError
-from ..inference.posterior import checked, draws_dataset
-from ..inference.sampling import Run
-from ..misfit import limits
-from ..misfit.choose import Choice
+from ..data.tally import Data, Tally, labelled_cells
+from ..engine.sampling import Run
+from ..limits import check_share
+from ..misfit import classical_limits
+from ..misfit.coarsen import Choice
 from ..misfit.estimate import Problem, decompose
-from ..misfit.posterior import sample_index
+from ..misfit.index_posterior import PI_STAR_DRAWS, PRIORS, residual_model, sample_index
 from ..progress import stage
-from .draws import PI_STAR_DRAWS, interval
-from .inputs import Data, Seed, check_share, working
+from ..results.pi_star import PiStarRecord, SeriesRecord
+from ..threads import exclusively
+from .inputs import Seed, working
 from .result import ModelResult, Result
+from .trees import checked_tree, draws_dataset
+
+_QUICK_CELLS = 36
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class PiStar(ModelResult):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PiStar(PiStarRecord, ModelResult):
     """The decomposition P = (1 - π*) Q + π* R of the observed shares.
 
     Attributes
@@ -44,24 +49,6 @@ class PiStar(ModelResult):
         In words, the table that was used and who is in it.
     """
 
-    kind = "pi_star"
-
-    estimate: float
-    is_proved: bool
-    is_bound: bool
-    df: int
-    categories: str
-    people: str
-    observed: xr.DataArray
-    fitted: xr.DataArray
-    residual: xr.DataArray
-    parameters: xr.Dataset
-    set_aside: dict[str, str]
-    table: Tally
-    optima: np.ndarray
-    memo: dict[str, Any] = field(default_factory=dict)
-    opposed: tuple[str, ...] = ()
-
     @classmethod
     def of(cls, choice: Choice, data: Data) -> "PiStar":
         problem = choice.problem
@@ -70,9 +57,9 @@ class PiStar(ModelResult):
         found = decompose(problem)
         values = {name: value[0] for name, value in engine.values(found.optima[:1]).items()}
         index = cls(
-            model,
-            model.name,
-            model.label,
+            model=model,
+            name=model.name,
+            label=model.label,
             estimate=found.pi,
             is_proved=found.is_proved,
             is_bound=choice.is_bound,
@@ -95,15 +82,6 @@ class PiStar(ModelResult):
     def problem(self) -> Problem:
         return Problem(self.require_model(), self.table)
 
-    @property
-    def n_people(self) -> float:
-        return self.table.n_people
-
-    @property
-    def idata(self) -> xr.DataTree | None:
-        """The draws from the last call of `sample`, if any."""
-        return self.memo.get("idata")
-
     def lower_limit(self, *, ci_prob: float = 0.95) -> float:
         """Rudas, Clogg and Lindsay's one-sided limit: the π at which G² falls to 2.7055 for 95%.
 
@@ -111,9 +89,10 @@ class PiStar(ModelResult):
         """
         check_share("ci_prob", ci_prob, low=0.5)
         self.table.whole_counts("A lower limit")
-        return self.remember(
-            f"lower_limit {ci_prob}",
-            lambda: limits.lower_limit(self.problem, self.estimate, self.optima, ci_prob),
+        return self._remember(
+            "lower_limit",
+            lambda: classical_limits.lower_limit(self.problem, self.estimate, self.optima, ci_prob),
+            ci_prob=ci_prob,
         )
 
     def profile(self) -> pd.Series:
@@ -122,16 +101,18 @@ class PiStar(ModelResult):
 
         def compute() -> pd.Series:
             pis = np.unique(np.linspace(0, self.estimate, 21))
-            g2 = np.minimum.accumulate(limits.profile(self.problem, self.optima, pis))
+            g2 = np.minimum.accumulate(classical_limits.profile(self.problem, self.optima, pis))
             return pd.Series(g2, pd.Index(pis, name="pi"), name="G2")
 
-        return self.remember("profile", compute)
+        return self._remember("profile", compute)
 
     def jackknife(self, *, ci_prob: float = 0.95) -> pd.Series:
         """The estimate, its leave-one-person-out ``se``, and the normal interval around it."""
         check_share("ci_prob", ci_prob)
         self.table.whole_counts("The jackknife")
-        se = self.remember("jackknife_se", lambda: limits.jackknife_se(self.problem, self.optima))
+        se = self._remember(
+            "jackknife_se", lambda: classical_limits.jackknife_se(self.problem, self.optima)
+        )
         reach = ndtri((1 + ci_prob) / 2) * se
         ends = {"lower": max(self.estimate - reach, 0), "upper": min(self.estimate + reach, 1)}
         return pd.Series({"estimate": self.estimate, "se": se, **ends})
@@ -143,75 +124,56 @@ class PiStar(ModelResult):
         chains: int = 4,
         random_seed: Seed = None,
         progressbar: bool = True,
+        **options: Any,
     ) -> xr.DataTree:
-        """The posterior of ``pi_star``, of the latent weight ``pi_weight``, and of ``residual``.
+        """The posterior of ``pi_star`` and of the latent weight ``pi_weight``.
 
         Convergence is judged on ``pi_star``. ``pi_weight`` is only an upper bound on it, set
-        largely by the prior. The draws are kept as `idata`, and shown in the summary.
+        largely by the prior. The draws are kept as `idata`, and shown in the summary. The
+        group ``residual_posterior`` holds those of R. For `options`, see `Fit.sample`.
         """
         with working(progressbar):
             rng = np.random.default_rng(random_seed)
-            run = sample_index(self.problem, draws=draws, chains=chains, rng=rng)
-        return self.keep(run)
+            run = sample_index(self.problem, draws=draws, chains=chains, rng=rng, options=options)
+        self.tables.update(self.with_run(run).tables)
+        return self.tables["idata"]
 
-    def keep(self, run: Run) -> xr.DataTree:
+    @exclusively()
+    def pymc_models(self) -> dict[str, pm.Model]:
+        """The two PyMC models, by prior, whose draws `sample` pools equally."""
+        return {prior: residual_model(self.problem, prior) for prior in PRIORS}
+
+    def with_draws(self, *traces: xr.DataTree, random_seed: Seed = 0) -> Self:
+        """A copy whose posterior is that of these draws of `pymc_models`, pooled equally."""
+        if not traces:
+            raise ValueError("Give what pm.sample returned.")
+        sizes = traces[0]["posterior"].sizes
+        with working(False):
+            rng, size = np.random.default_rng(random_seed), (sizes["draw"], sizes["chain"])
+            run = sample_index(self.problem, draws=size[0], chains=size[1], rng=rng, traces=traces)
+        return self.with_run(run)
+
+    def with_run(self, run: Run) -> Self:
         cells = {"cell": category_labels(self.table.events)}
-        variables = {
-            "pi_star": run.values["pi_star"][..., 0],
-            "pi_weight": run.values["pi_weight"],
-            "residual": (("cell",), run.values["residual"][:, :, 0]),
-        }
+        shares = {"pi_star": run.values["pi_star"][..., 0], "pi_weight": run.values["pi_weight"]}
+        residual = {"residual": (("cell",), run.values["residual"][:, :, 0])}
         groups = {
-            "posterior": draws_dataset(variables, cells),
+            "posterior": draws_dataset(shares),
+            # Apart, since ArviZ's plots refuse a posterior with over 40 values.
+            "residual_posterior": draws_dataset(residual, cells),
             "sample_stats": draws_dataset(run.sample_stats),
             "observed_data": xr.Dataset({"counts": ("cell", self.table.counts)}, cells),
         }
         groups["posterior"]["pi_star"].attrs["is_lower_bound"] = int(self.is_bound)
-        tree = checked(xr.DataTree.from_dict(groups), run.diagnostics, f"π* of {self.label}")
-        self.memo["idata"] = tree
-        return tree
+        tree = checked_tree(groups, run.diagnostics, f"π* of {self.label}")
+        return replace(self, tables=self.tables | {"idata": tree, "checks": run.diagnostics})
 
     @property
-    def is_reliable(self) -> bool:
-        """Whether there are draws, and they passed their checks."""
-        return self.idata is not None and bool(self.idata["posterior"].attrs["reliable"])
-
-    def interval(self, *, ci_prob: float = 0.95) -> pd.Series:
-        """The posterior median and interval; NaN if the draws failed their checks."""
-        check_share("ci_prob", ci_prob)
-        return pd.Series(interval(self._posterior["pi_star"].values, ci_prob, self.is_reliable))
-
-    def probability_below(self, tolerance: float) -> float:
-        """The posterior probability that π* is under a share too small to matter."""
-        check_share("tolerance", tolerance)
-        if self.is_bound:
-            raise DataError(
-                f"π* on {self.categories} is only a lower bound, so it cannot show that the "
-                "misfit is small."
-            )
-        below = float((self._posterior["pi_star"] < tolerance).mean())
-        return below if self.is_reliable else np.nan
-
-    def cells(self, *, ci_prob: float = 0.95) -> pd.DataFrame:
-        """P, Q and R by cell, with the posterior median and interval of R."""
-        check_share("ci_prob", ci_prob)
-        draws = self._posterior["residual"].values
-        rows = [interval(draws[..., at], ci_prob, self.is_reliable) for at in range(draws.shape[2])]
-        parts = {
-            name: getattr(self, name).to_series() for name in ("observed", "fitted", "residual")
-        }
-        table = pd.DataFrame(parts)
-        table = table.iloc[np.delete(np.arange(len(table)), list(self.table.space.impossible))]
-        return table.assign(**pd.DataFrame(rows, index=table.index).add_prefix("residual_"))
-
-    @property
-    def _posterior(self) -> xr.Dataset:
-        tree = self.sample(random_seed=0) if self.idata is None else self.idata
-        return tree.children["posterior"].to_dataset()
+    def _is_quick(self) -> bool:
+        return len(self.table.counts) <= _QUICK_CELLS
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class PiStarComparison(Result):
+class PiStarComparison(Result, SeriesRecord):
     """π* of several models on shared draws.
 
     Attributes
@@ -222,15 +184,15 @@ class PiStarComparison(Result):
     indices
         Each model's own decomposition.
     idata
-        The draws of ``pi_star[model]``.
+        The draws of ``pi_star[component]``.
     """
 
-    kind = "pi_star_comparison"
+    indices: Mapping[str, PiStar]
 
-    table: pd.DataFrame
-    indices: dict[str, PiStar]
-    idata: xr.DataTree
-    settings: dict[str, Any]
+    def record(self, tables: Collection[str], ci_prob: float = 0.95) -> Self:
+        return replace(
+            self, indices={k: v.record(tables, ci_prob) for k, v in self.indices.items()}
+        )
 
 
 def _by_cell(table: Tally, values: np.ndarray) -> xr.DataArray:

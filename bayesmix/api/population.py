@@ -11,11 +11,13 @@ from scipy.special import softmax
 
 from ..data.limits import check_people_limit
 from ..data.responses import MISSING, Responses
-from ..data.tally import Space, as_table, as_tally
-from ..inference.engine import Engine
+from ..data.tally import Data, Space, as_table
+from ..engine.engine import Engine
+from ..limits import check_share
 from ..models.component import Component
+from ..readers.reading import read_tally
 from ..threads import exclusively
-from .inputs import Data, Seed, check_share
+from .inputs import Seed
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,7 @@ class Population:
         if self.like is not None:
             if isinstance(self.like, Space):
                 return self.like
-            return as_tally(self.like, self.model.reads == "table").space
+            return read_tally(self.like, self.model.reads == "table").space
         lengths = [np.shape(value)[-1] for value in self.params.values() if np.ndim(value)]
         if self.model.reads == "table" or not lengths:
             raise ValueError("Say what to simulate: give like=, a table or answers of that shape.")

@@ -11,16 +11,28 @@ import pandas as pd
 from ..data.limits import check_people_limit
 from ..limits import MAX_DATA_SETS, check_count
 from ..models.component import Component
-from ..models.geometric import GeometricMixture
+from ..models.mixtures.geometric import GeometricMixture
 from ..progress import showing
-from ..report.atomic import writable
-from ..selection.methods import METHODS
+from ..results.study import StudyRecord
+from ..selection.evidence import METHODS
 from ..selection.replicates import run_replicates
-from .compare_inputs import check_options
-from .inputs import MIN_PEOPLE, Seed, settle_seed
+from ..storage.atomic import writable
+from .inputs import MIN_PEOPLE, Seed, check_options, settle_seed
 from .population import as_population
+from .result import Result
 from .study_replicate import Replicate
-from .study_result import Study
+
+
+class Study(Result, StudyRecord):
+    """Rates over simulated data sets, each with its Monte Carlo error.
+
+    Attributes
+    ----------
+    replicates
+        A row for each data set and method. A failed one has its message under ``error``.
+    settings
+        The true model's name, the pair compared, the seed and the other options.
+    """
 
 
 def study(

@@ -5,17 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.tally import Events, Tally, as_tally
-from ..misfit.choose import choose_problem
+from ..engine.sampling import Run
 from ..misfit.estimate import Problem, decompose
-from ..misfit.posterior import sample_index
-from ..models.component import Component
-from ..models.geometric import GeometricMixture
-from ..selection.flow import Pair
-from ..selection.methods import Evidence, challenge, gather_evidence, split_lam
+from ..misfit.index_posterior import PI_STAR_DRAWS
+from ..models.mixtures.geometric import GeometricMixture
+from ..selection.evidence import Evidence
 from ..selection.parsimony import information_criteria, vuong_test
+from ..selection.pipeline import run_comparison, sample_indices
 from ..selection.replicates import FAILURES, failure_row
-from .compare_inputs import read_to_compare
-from .draws import PI_STAR_DRAWS
+from .inputs import MIN_ITEMS_TO_COMPARE, read_for
 from .population import Population
 
 
@@ -34,7 +32,7 @@ class Replicate:
         rows = []
         for method in self.methods:
             try:
-                tally = as_tally(read_to_compare(data, self.mixture.parts))
+                tally = as_tally(read_for(data, self.mixture.parts, MIN_ITEMS_TO_COMPARE))
                 row = self.analyse(tally, method, np.random.default_rng(analysis_seed))
             except FAILURES as error:
                 row = failure_row(error)
@@ -42,28 +40,28 @@ class Replicate:
         return rows
 
     def analyse(self, tally: Tally, method: str, rng: np.random.Generator) -> dict:
-        evidence = gather_evidence(tally, self.mixture, method=method, alpha=self.alpha, rng=rng)
-        row: dict = {"verdict": evidence.decision.verdict, "borderline": evidence.is_borderline}
-        row |= {f"p_{kind}_{name}": test["p_value"] for (kind, name), test in evidence.rows.items()}
+        lam_rng = rng if "lam" in self.intervals else None
+        evidence = run_comparison(
+            tally, self.mixture, method=method, alpha=self.alpha, rng=rng, lam_rng=lam_rng
+        )
+        flow = evidence.flow
+        row: dict = {"verdict": flow.decision.verdict, "borderline": flow.is_borderline}
+        row |= {f"p_{kind}_{name}": test.p_value for (kind, name), test in flow.by_kind.items()}
         row |= self._parsimony(evidence)
-        if (challenged := challenge(evidence, rng)) is not None:
-            row["challenger_fits"] = bool(challenged["fits_as_well"])
+        if evidence.challenge:
+            row["challenger_fits"] = evidence.challenge.fits_as_well
         tails = (1 - self.ci_prob) / 2, 0.5, (1 + self.ci_prob) / 2
-        if "lam" in self.intervals and method in ("bootstrap", "two-stage"):
-            lam = evidence.lam or split_lam(evidence, self.mixture, rng)
-            row |= _interval("lam", lam.quantile(tails)) if lam else {}
+        if lam_rng and evidence.lam:
+            row |= _interval("lam", evidence.lam.quantile(tails))
         if "pi_star" in self.intervals:
-            for model in self.mixture.parts:
-                row |= self._pi_star(model, tally, tails, rng)
+            sampled, _ = sample_indices(self.mixture.parts, tally, None, PI_STAR_DRAWS, 4, rng)
+            for choice, run in sampled:
+                row |= self._pi_star(choice.problem, run, tails)
         return row
 
-    def _pi_star(
-        self, model: Component, tally: Tally, tails: tuple, rng: np.random.Generator
-    ) -> dict:
+    def _pi_star(self, problem: Problem, run: Run, tails: tuple) -> dict:
         """The interval, and the truth on the same table, which for a long test is a bound."""
-        name = f"pi_star_{model.name}"
-        problem = choose_problem(model, tally, None, rng).problem
-        run = sample_index(problem, draws=PI_STAR_DRAWS, chains=4, rng=rng)
+        model, name = problem.model, f"pi_star_{problem.model.name}"
         truth = Problem(model, problem.table.with_counts(self._true_shares(problem.table)))
         row = {f"{name}_true": decompose(truth).pi, f"{name}_reliable": run.diagnostics.reliable}
         if run.diagnostics.reliable:
@@ -79,7 +77,7 @@ class Replicate:
         return np.exp(self.population.engine.log_prob(self.population.x, events))
 
     def _parsimony(self, evidence: Evidence) -> dict:
-        names: Pair[str] = evidence.names
+        names = [part.name for part in self.mixture.parts]
         criteria, vuong = information_criteria(evidence.fits), vuong_test(evidence.fits)
         closer = names[vuong["z"] > 0] if vuong["p_value"] <= self.alpha else "both"
         return {"aic": criteria["aic"].idxmin(), "bic": criteria["bic"].idxmin(), "vuong": closer}

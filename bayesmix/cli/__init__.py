@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from ..errors import BayesmixError, was_interrupted
+from ..errors import BayesmixError, UnreliableWarning, was_interrupted
 from .parser import build_parser
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         with warnings.catch_warnings():
             # The summary and the JSON both say so already.
-            warnings.filterwarnings("ignore", "The posterior of .* is unreliable")
+            warnings.filterwarnings("ignore", category=UnreliableWarning)
             run(args)
     except BaseException as error:
         return _exit_status(error)

@@ -4,15 +4,18 @@ import argparse
 import json
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-if TYPE_CHECKING:
-    from ..api.compare_result import Comparison
-    from ..api.dif_result import Dif
-    from ..api.pi_star_result import PiStar, PiStarComparison
+from ..api.compare_result import Comparison
+from ..api.dif_result import Dif
+from ..api.pi_star_result import PiStar, PiStarComparison
+from ..report.text.comparison import leading_notes, notes
+from ..report.text.notes import problem
+from ..report.text.pi_star import NEEDS_COUNTS
+from ..report.text.verdict import headline
 
 _NO_POSTERIOR = dict.fromkeys(("median", "lower", "upper", "reliable"))
 
@@ -26,15 +29,13 @@ def as_json(result: Any, args: argparse.Namespace) -> str:
     return json.dumps(_plain(content | {"seed": args.seed}), indent=2, allow_nan=False)
 
 
-def _comparison(result: "Comparison") -> dict:
-    from ..report.sections.comparison import leading_notes, notes
-    from ..report.sections.verdict import headline
-
+def _comparison(result: Comparison) -> dict:
     ci_prob, lam = result.settings["ci_prob"], {"estimate": result.lam, **_NO_POSTERIOR}
-    if result.diagnostics is not None:
+    if result.lam_checks is not None:
         lam |= result.intervals().loc["lam", list(_NO_POSTERIOR)].to_dict()
-        if problem := result.diagnostics["problem"]["lam"]:
-            lam["problem"] = problem
+        lam |= (
+            {} if result.lam_checks.reliable else {"problem": problem(result.lam_checks.problems)}
+        )
     return {
         "verdict": result.verdict,
         "answer": headline(result),
@@ -54,7 +55,7 @@ def _comparison(result: "Comparison") -> dict:
     }
 
 
-def _index(index: "PiStar", ci_prob: float = 0.95) -> dict:
+def _index(index: PiStar, ci_prob: float = 0.95) -> dict:
     content: dict = {"estimate": index.estimate, **_NO_POSTERIOR}
     if index.idata is not None:
         content |= {**index.interval(ci_prob=ci_prob), "reliable": index.is_reliable}
@@ -63,14 +64,12 @@ def _index(index: "PiStar", ci_prob: float = 0.95) -> dict:
     return content | _basis(index)
 
 
-def _basis(index: "PiStar") -> dict:
+def _basis(index: PiStar) -> dict:
     names = "is_bound", "is_proved", "df", "categories", "people"
     return {name: getattr(index, name) for name in names}
 
 
-def _pi_star(index: "PiStar", tolerance: float | None) -> dict:
-    from ..report.sections.pi_star import NEEDS_COUNTS
-
+def _pi_star(index: PiStar, tolerance: float | None) -> dict:
     has_counts = index.table.counts_people
     return {
         "model": index.name,
@@ -84,8 +83,8 @@ def _pi_star(index: "PiStar", tolerance: float | None) -> dict:
     }
 
 
-def _series(result: "PiStarComparison") -> dict:
-    reliable = bool(result.idata["posterior"].attrs["reliable"])
+def _series(result: PiStarComparison) -> dict:
+    reliable = result.checks.reliable
     rows = result.table.to_dict("index")
     return {
         "pi_star": {
@@ -97,7 +96,7 @@ def _series(result: "PiStarComparison") -> dict:
     }
 
 
-def _dif(result: "Dif") -> dict:
+def _dif(result: Dif) -> dict:
     return {"items": result.table, **result.settings, "notes": result.notes}
 
 

@@ -10,13 +10,12 @@ from ..api.dif_groups import read_with_group, two_groups
 from ..api.inputs import (
     MIN_ITEMS_TO_COMPARE,
     MIN_ITEMS_TO_FIT,
-    Data,
     settle_seed,
     usable_responses,
     working,
 )
 from ..data.categories import Categories, parse_blocks
-from ..data.tally import as_tally
+from ..data.tally import Data, as_tally
 from ..errors import DataError
 from . import inputs, outputs
 from .models import NamedModel, with_margins

@@ -5,12 +5,12 @@ import csv
 import os
 from typing import TYPE_CHECKING, Any
 
-from bayesmix.data import datasets
-from bayesmix.errors import DataError
+from ..errors import DataError
+from ..readers import datasets
 
 if TYPE_CHECKING:
-    from bayesmix.data.responses import Responses
-    from bayesmix.data.table import Table
+    from ..data.responses import Responses
+    from ..data.table import Table
 
 
 def comma_list(text: str) -> list[str]:
@@ -77,7 +77,7 @@ def responses_from(args: argparse.Namespace) -> "Responses":
     if "," in options.get("key", "") and not os.path.exists(options["key"]):
         options["key"] = comma_list(options["key"])
 
-    from bayesmix.data.read_responses import read_responses
+    from ..readers.read_responses import read_responses
 
     return read_responses(_source(args.file), **options)
 
@@ -90,8 +90,8 @@ def table_from(args: argparse.Namespace) -> "Table":
         is_keyword = cells in (["diagonal"], ["blank"])
         options["structural_zeros"] = cells[0] if is_keyword else list(map(comma_list, cells))
 
-    from bayesmix.data.read_table import read_table
-    from bayesmix.data.reading import unless_answers
+    from ..readers.read_table import read_table
+    from ..readers.reading import unless_answers
 
     table = read_table(_source(args.file), **options)
     return table if options.keys() & {"variables", "count"} else unless_answers(table)

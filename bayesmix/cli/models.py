@@ -4,6 +4,7 @@ import argparse
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bayesmix
@@ -24,17 +25,21 @@ class NamedModel:
         return getattr(bayesmix, self.public_name)(*self.arguments)
 
 
-_LOG_LINEAR = NamedModel("LogLinear", reads_table=True)
-_MODELS = {
-    "rasch": NamedModel("Rasch"),
-    "lsm": NamedModel("LSM"),
-    "2pl": NamedModel("TwoPL"),
-    "independence": NamedModel("Independence", reads_table=True),
-    "quasi-independence": NamedModel("QuasiIndependence", reads_table=True),
-    "uniform-association": NamedModel("UniformAssociation", reads_table=True),
-    "quasi-uniform-association": NamedModel("QuasiUniformAssociation", reads_table=True),
-    "log-linear": _LOG_LINEAR,
-}
+def _built_in() -> dict[str, NamedModel]:
+    """The models that the package's list of public names takes from its folders of models."""
+    stub = Path(bayesmix.__file__).with_suffix(".pyi").read_text(encoding="utf-8")
+    found = re.findall(r"from \.models\.(items|tables)\.\w+ import (\w+)", stub)
+    models = (NamedModel(name, folder == "tables") for folder, name in found)
+    return {_typed_name(m.public_name): m for m in models if m.public_name != "LatentClass"}
+
+
+def _typed_name(public_name: str) -> str:
+    numbered = public_name.replace("TwoPL", "2pl").replace("ThreePL", "3pl")
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "-", numbered).lower()
+
+
+_MODELS = _built_in()
+_LOG_LINEAR = _MODELS["log-linear"]
 NAMES = f"{', '.join(_MODELS)}, 3-class (or any number of classes from 2)"
 
 

@@ -6,9 +6,8 @@ from typing import Any
 
 from ..errors import DataError
 from ..progress import stage
-from ..report.atomic import writable
-from ..report.export import side_by_side, write_csv
-from .as_json import as_json
+from ..storage.atomic import writable
+from ..storage.export import side_by_side, write_csv
 
 _WRITTEN = ("report", "save", "items_csv", "persons_csv")
 _READ = ("file", "holdout", "key")
@@ -28,17 +27,17 @@ def check_paths(args: argparse.Namespace) -> None:
 
 
 def as_text(result: Any, args: argparse.Namespace) -> str:
+    from ..report.summary import TABLES, describe
+    from ..report.text.document import Document, Section
+    from ..report.text.pi_star import under_tolerance
+    from .as_json import as_json
+
     if args.json:
         return as_json(result, args)
-
-    from ..report.document import Document, Section
-    from ..report.sections.pi_star import under_tolerance
-    from ..report.summary import describe
-
     if result.kind != "pi_star":
-        return describe(result).text()
+        return result.summary()
     # One π* keeps neither the seed nor the tolerance, so the command adds them.
-    document = describe(result, full=True)
+    document = describe(result.record(TABLES), full=True)
     below = under_tolerance(result, args.tolerance) if args.tolerance else ""
     extra = Section("Is the misfit small enough?", below), Section("", f"Seed: {args.seed}.")
     return Document(document.headline, *document.sections, *extra).text()

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from bayesmix.data.messages import option
-from bayesmix.errors import DataError
+from ..errors import DataError
+from .messages import option
 
 MAX_ITEMS = 2000
 MAX_ANSWERS = 200_000_000

@@ -26,3 +26,14 @@ def listing(names: Iterable[object], most: int = 8) -> str:
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """Put a number before its noun: ``1 item``, ``1,200 items``."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+class PrivateNote(str):
+    """A reader's note that quotes people's IDs or values, with a wording that can be handed on."""
+
+    public: str
+
+    def __new__(cls, text: str, public: str = "") -> "PrivateNote":
+        note = super().__new__(cls, text)
+        note.public = public
+        return note

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmix.data.messages import counted, listing, option
-from bayesmix.data.sheet import as_list, position_of
-from bayesmix.errors import DataError
+from ..errors import DataError
+from .messages import counted, listing, option
+from .names import as_list, position_of
 
 MISSING = -1
 _REASONS = {

@@ -1,11 +1,14 @@
 """A validated count table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesmix.data.messages import counted, listing
+from ..errors import DataError
+from .cell_text import spelling
+from .messages import counted, listing, option
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -54,3 +57,15 @@ class Table:
         variables = [f"{dim}: {listing(self.counts[dim].to_numpy())}" for dim in self.counts.dims]
         shape = " x ".join(map(str, self.counts.shape))
         return "\n".join([f"Table: {shape}, {size}", *variables, *self.notes])
+
+
+def refuse_shifted_diagonal(rows: Sequence[str], columns: Sequence[str]) -> None:
+    """The diagonal is taken by position, so a category of both variables must be on it."""
+    in_columns = set(map(spelling, columns))
+    for row, column in zip(rows, columns, strict=True):
+        if spelling(row) != spelling(column) and spelling(row) in in_columns:
+            raise DataError(
+                f"The diagonal would pair row {row!r} with column {column!r}, though there is a "
+                f"column {row!r} too. Give both variables the same categories, with counts of 0 "
+                f"where needed, or list the diagonal's cells in {option('structural_zeros', ...)}."
+            )

@@ -11,13 +11,13 @@ import numpy as np
 from ..errors import DataError
 from .gaps import Selection, find_selection, standing_of_takers
 from .limits import check_people_limit
-from .reading import read_as
-from .responses import MISSING, has_answer
+from .responses import MISSING, Responses, has_answer
 from .table import Table, are_whole
 
 MAX_LISTED_CELLS = 2**17
 
 type Blocks = tuple[tuple[int, ...], ...]
+type Data = Responses | Table
 
 
 @dataclass(frozen=True)
@@ -213,11 +213,7 @@ def tally_answers(space: Space, answers: np.ndarray, counts: np.ndarray | None =
     return Tally(Events(space, np.ascontiguousarray(rows[kept])), totals[kept])
 
 
-def as_tally(data: Any, wants_table: bool = False) -> Tally:
-    """Tally anything that the readers take."""
-    if isinstance(data, Tally):
-        return data
-    data = read_as(data, wants_table)
+def as_tally(data: Data) -> Tally:
     if isinstance(data, Table):
         dims = data.counts.dims
         space = Space(

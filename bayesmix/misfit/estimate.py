@@ -6,18 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from ..data.tally import Tally
+from ..engine.engine import Engine
+from ..engine.identification import jacobian_rank
+from ..engine.map_fit import fit_from
 from ..errors import ConvergenceError, DataError
-from ..inference.engine import Engine
-from ..inference.identification import jacobian_rank
-from ..inference.point import fit_from
 from ..models.component import Component
-from .search import Family, ascend, index_at, residual_of
-from .vertices import best_vertices
+from .slp import Family, ascend, index_at, residual_of
+from .vertex_enumeration import best_vertices
 
-# π* is never negative, so a lower limit a little above 0 is no evidence of misfit.
-CLEAR_OF_ZERO = 0.005
 N_OPTIMA = 12
-_MAX_SLOPES = 400_000  # Categories times parameters.
+_MAX_JACOBIAN = 400_000  # Categories times parameters.
 _NOMINAL_PEOPLE = 2000
 
 
@@ -29,9 +27,9 @@ class Problem:
     table: Tally
 
     def __post_init__(self) -> None:
-        if len(self.table.counts) * self.engine.size > _MAX_SLOPES:
+        if len(self.table.counts) * self.engine.size > _MAX_JACOBIAN:
             raise DataError(
-                f"π* is limited to {_MAX_SLOPES:,} cells times parameters, and this is "
+                f"π* is limited to {_MAX_JACOBIAN:,} cells times parameters, and this is "
                 f"{len(self.table.counts):,} times {self.engine.size}. Pool categories."
             )
 
@@ -108,10 +106,10 @@ def find_optima(
     x = _first_starts(problem, shares, thorough)
     # Halving the field as it climbs spends the work on the starts that matter.
     for n_steps in (6, 10, 25):
-        x, height = ascend(family, log_p, x, n_steps, 1e-7)
-        x = x[_distinct(height, 1e-6)[: max(N_OPTIMA if thorough else 4, len(x) // 3)]]
-    x, height = ascend(family, log_p, x[:N_OPTIMA], 150 if thorough else 10, 1e-10)
-    return x[_distinct(height, 1e-4)], False
+        x, log_described = ascend(family, log_p, x, n_steps, 1e-7)
+        x = x[_distinct(log_described, 1e-6)[: max(N_OPTIMA if thorough else 4, len(x) // 3)]]
+    x, log_described = ascend(family, log_p, x[:N_OPTIMA], 150 if thorough else 10, 1e-10)
+    return x[_distinct(log_described, 1e-4)], False
 
 
 def _first_starts(problem: Problem, shares: np.ndarray, thorough: bool) -> np.ndarray:
@@ -136,8 +134,8 @@ def _first_starts(problem: Problem, shares: np.ndarray, thorough: bool) -> np.nd
     return np.vstack([x, centre + 12 * np.eye(size), centre - 12 * np.eye(size)])
 
 
-def _distinct(height: np.ndarray, gap: float) -> np.ndarray:
+def _distinct(log_described: np.ndarray, gap: float) -> np.ndarray:
     """Positions from the highest down, with one for each value."""
-    order = np.argsort(-height)
+    order = np.argsort(-log_described)
     with np.errstate(invalid="ignore"):
-        return order[np.append(True, -np.diff(height[order]) > gap)]
+        return order[np.append(True, -np.diff(log_described[order]) > gap)]

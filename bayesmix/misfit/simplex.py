@@ -12,23 +12,25 @@ from ..threads import by_slices
 _TINY = 1e-9
 
 
-def best_steps(room: np.ndarray, slopes: np.ndarray, radius: np.ndarray) -> tuple[np.ndarray, ...]:
-    """For each problem, the step d and the highest t with t + d @ slopes <= room, |d| <= radius.
+def best_steps(
+    slack: np.ndarray, jacobian: np.ndarray, radius: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """For each problem, the step d and the highest t with t + d @ jacobian <= slack, |d| <= radius.
 
-    `room` is (problem, cell) and `slopes` is (problem, parameter, cell).
+    `slack` is (problem, cell) and `jacobian` is (problem, parameter, cell).
     """
 
     def solve(rows: slice) -> tuple:
-        return _best_steps(room[rows], slopes[rows], radius[rows])
+        return _best_steps(slack[rows], jacobian[rows], radius[rows])
 
-    return by_slices(solve, len(room), 1e-9 * slopes.size * slopes.shape[1])
+    return by_slices(solve, len(slack), 1e-9 * jacobian.size * jacobian.shape[1])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _best_steps(
-    room: np.ndarray, slopes: np.ndarray, radius: np.ndarray
+    slack: np.ndarray, jacobian: np.ndarray, radius: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    n_problems, size, n_cells = slopes.shape
+    n_problems, size, n_cells = jacobian.shape
     steps, heights = np.zeros((n_problems, size)), np.zeros(n_problems)
     # A point is its slack in each cell, then d, then t. Each edge is a direction of the same form.
     top = n_cells + size
@@ -39,15 +41,15 @@ def _best_steps(
         edges.fill(0.0)
         point[top] = np.inf
         for cell in range(n_cells):
-            point[top] = min(point[top], room[problem, cell])
+            point[top] = min(point[top], slack[problem, cell])
         for cell in range(n_cells):
-            point[cell] = room[problem, cell] - point[top]
+            point[cell] = slack[problem, cell] - point[top]
             edges[size, cell] = -1.0
         for edge in range(size + 1):
             edges[edge, n_cells + edge], is_free[edge] = 1.0, True
         for edge in range(size):
             for cell in range(n_cells):
-                edges[edge, cell] = -slopes[problem, edge, cell]
+                edges[edge, cell] = -jacobian[problem, edge, cell]
 
         for _ in range(30 * size + 50):
             chosen, steepest = -1, _TINY

@@ -1,1 +1,1 @@
-"""The models. Each is a component: its priors, and the weight that it gives each cell."""
+"""Plain PyMC models."""

@@ -9,20 +9,19 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from ..data.tally import Events, Space, Tally, as_tally
+from ..data.tally import Events, Space, Tally
 from ..errors import DataError
+from ..readers.reading import read_tally
+from ..results.findings import Note
 from ..threads import exclusively
+from .grid import CERTAIN_LOGIT, Arrays, Grid, Tensor, Tensors
+from .numerics import numerics
 from .observed import observe_answers
-from .ops import GridLogProb, Tensor
-from .packing import pack
 from .priors import check_prior, fingerprint, sized
 
-type Tensors = dict[str, Tensor]
-type Arrays = dict[str, np.ndarray]
 type Nesting = Literal["inside", "boundary"] | None
 
 LIKELIHOOD = "log_likelihood"
-_CERTAIN_LOGIT = 700.0
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -94,13 +93,14 @@ class Component:
 
     @exclusively()
     def build(self, data: Any, *, weighted: bool = False) -> pm.Model:
-        """The PyMC model of `data`.
+        """The PyMC model of `data`, in plain PyTensor.
 
         Item data become the observed variable ``answers``, with a row for each person, and a table
-        becomes ``counts``, so that predictive sampling and LOO work. With `weighted`, the
-        likelihood is a potential on distinct patterns instead, at a cost free of their counts.
+        becomes ``counts``, so that predictive sampling and LOO work. ``pm.set_data`` can change
+        them, as ``observed_answers`` or ``observed_counts``. With `weighted`, the likelihood is a
+        potential on distinct patterns instead, at a cost free of their counts.
         """
-        tally = as_tally(data, self.reads == "table")
+        tally = read_tally(data, self.reads == "table")
         self.check(tally.space)
         with pm.Model(coords=self.coords(tally.space)) as model:
             params = self.parameters()
@@ -113,24 +113,20 @@ class Component:
             elif tally.space.of_items:
                 rows = tally.events.rows[tally.person_rows()]
                 model.add_coord("person", np.arange(len(rows)))
-                observe_answers(*self.grid(params, as_data(self.grid_inputs(tally.space))), rows)
+                observe_answers(self.grid(params, as_data(self.grid_inputs(tally.space))), rows)
             else:
                 counts = tally.on_all_cells().whole_counts("A PyMC model")
                 log_prob = self.log_prob(params, as_data(self.inputs(tally.space.cells)))
                 model.add_coord("cell", np.arange(len(counts)))
-                pm.Multinomial(
-                    "counts", counts.sum(), pt.exp(log_prob), observed=counts, dims="cell"
-                )
+                seen = pm.Data("observed_counts", counts, dims="cell")
+                pm.Multinomial("counts", seen.sum(), pt.exp(log_prob), observed=seen, dims="cell")
         return model
 
     def prior(self, name: str, default: Tensor, dims: Sequence[str] = (), key: str = "") -> Tensor:
         """Add the variable `name`, with the user's prior (listed under `key`) or the default."""
         model = pm.modelcontext(None)
         dims = [self.own_dim(dim) for dim in dims]
-        labels, lengths = (
-            {dim: model.coords[dim] for dim in dims},
-            [*map(model.dim_lengths.get, dims)],
-        )
+        labels, lengths = {dim: model.coords[dim] for dim in dims}, [*map(numerics().length, dims)]
         variable = sized(key or name, self.own_priors.get(key or name, default), labels, lengths)
         return model.register_rv(variable, name, dims=tuple(dims) or None)
 
@@ -209,24 +205,24 @@ class Component:
     def grid_inputs(self, space: Space) -> Arrays:
         if not space.is_binary:
             raise DataError("This needs right/wrong answers, and the data are a general table.")
-        logits = np.where(space.cells.rows == 1, _CERTAIN_LOGIT, -_CERTAIN_LOGIT)
+        logits = np.where(space.cells.rows == 1, CERTAIN_LOGIT, -CERTAIN_LOGIT)
         return {**self.cell_inputs(space), "cell_logits": logits}
 
-    def grid(self, params: Tensors, inputs: Tensors) -> tuple[Tensor, Tensor]:
+    def grid(self, params: Tensors, inputs: Tensors) -> Grid:
         """Any item model is a grid with a node for each pattern, where that pattern is certain."""
-        return self.cell_log_weight(params, inputs), inputs["cell_logits"]
+        return Grid.of_binary(self.cell_log_weight(params, inputs), inputs["cell_logits"])
 
     def inputs(self, events: Events) -> Arrays:
         """The data that `log_prob` needs for these events."""
         if events.are_cells:
             return {**self.cell_inputs(events.space), "index": events.space.locate(events.rows)}
-        return {**self.grid_inputs(events.space), **pack(events)}
+        return {**self.grid_inputs(events.space), **numerics().inputs(events)}
 
     def log_prob(self, params: Tensors, inputs: Tensors) -> Tensor:
         if "index" in inputs:
             weights = self.cell_log_weight(params, inputs)
             return pt.special.log_softmax(weights, axis=-1)[inputs["index"]]
-        return GridLogProb()(*self.grid(params, inputs), inputs["plan"], inputs["codes"])
+        return numerics().log_prob(self.grid(params, inputs), inputs)
 
     def log_likelihood(self, params: Tensors, inputs: Tensors, counts: Tensor) -> Tensor:
         return (counts * self.log_prob(params, inputs)).sum()
@@ -263,8 +259,8 @@ class Component:
         """Further columns for the table of items."""
         return {}
 
-    def cautions(self, estimates: Arrays, space: Space, n_people: float) -> list[str]:
-        """Sentences about estimates on a boundary."""
+    def cautions(self, estimates: Arrays, space: Space, n_people: float) -> list[Note]:
+        """Notes on estimates that lie on a boundary."""
         return []
 
 

@@ -1,94 +1,52 @@
-"""Item models in which answers are independent given a node of a latent grid."""
+"""The latent grid, on which every item model sums out what people differ in."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any
 
 import numpy as np
-import pymc as pm
 import pytensor.tensor as pt
 
-from ..data.tally import Events, Space
-from ..errors import DataError
-from .component import Arrays, Component, Tensors
-from .observed import rows_log_prob
-from .ops import AbilityNodes, GridLogLikelihood, GridLogProb, Tensor, respaced
-from .packing import pack
+type Tensor = pt.TensorVariable
+type Tensors = dict[str, Tensor]
+type Arrays = dict[str, np.ndarray]
 
-_WRONG_THEN_RIGHT = {("0", "1"), ("1", "2"), ("wrong", "right"), ("no", "yes"), ("false", "true")}
+CERTAIN_LOGIT = 700.0
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class GridModel(Component):
-    """A model whose latent variable is summed out over nodes. It works on tests of any length.
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Nodes, given each of which a person's answers are independent.
 
-    To bring your own, subclass this and write `parameters` and `latent_grid`.
+    Parameters
+    ----------
+    log_weights
+        (stratum, node): each node's log weight in each stratum of people, normalised or not.
+    logits
+        (node, item, category): the log odds of each category after the first, against the first.
+        An item with fewer categories than the rest has -inf for those that it lacks.
+    positions
+        (node, ...): each node's ability, class or profile of skills, if it is known.
     """
 
-    latent: ClassVar[Literal["ability", "class"] | None] = "ability"
+    log_weights: Any  # Tensors in a model. Arrays, perhaps for a batch of estimates, in a fit.
+    logits: Any
+    positions: Any = None
 
-    def latent_grid(self, params: Tensors) -> tuple[Tensor, Tensor]:
-        """Each node's log weight, which need not be normalised, and its logit for each item."""
-        raise NotImplementedError
-
-    @property
-    def n_items(self) -> Tensor:
-        """The number of items, for use inside `parameters` and `latent_grid`."""
-        return pm.modelcontext(None).dim_lengths["item"]
-
-    @staticmethod
-    def abilities(slopes: Tensor) -> tuple[Tensor, Tensor]:
-        """Nodes and log weights for a standard normal ability, fine enough for these slopes."""
-        nodes = AbilityNodes()(pt.sum(slopes**2))
-        return nodes, -(nodes**2) / 2
+    @classmethod
+    def of_binary(cls, log_weights: Any, logits: Any, positions: Any = None) -> "Grid":
+        """The case of right and wrong answers in one stratum: (node) and (node, item)."""
+        return cls(log_weights[None], logits[:, :, None], positions)
 
     @property
-    def holds_for_subsets(self) -> bool:
-        return self.serves_any_size
+    def binary(self) -> tuple[Any, Any]:
+        """The weights and logits of that case."""
+        return self.log_weights.squeeze(-2), self.logits.squeeze(-1)
 
-    def check(self, space: Space) -> None:
-        if not space.is_binary:
-            raise DataError(
-                f"{self.label} describes right/wrong answers, and this table has structural zeros "
-                "or a variable without exactly two categories. Choose a table model, such as "
-                "Independence."
-            )
-        for name, labels in zip(space.variables, space.labels, strict=True):
-            if tuple(label.lower() for label in labels) not in _WRONG_THEN_RIGHT:
-                raise DataError(
-                    f"{self.label} takes a variable's second category as the right answer, and "
-                    f"{name} has {labels[0]!r} and then {labels[1]!r}. Label them 0 and 1, or read "
-                    "the data with read_responses(..., right=, wrong=)."
-                )
-
-    def coords(self, space: Space) -> dict[str, Sequence]:
-        return {"item": space.variables}
-
-    def log_weight(self, params: Tensors, cells: Tensor) -> Tensor:
-        return rows_log_prob(cells, *self.latent_grid(params))
-
-    def grid_inputs(self, space: Space) -> Arrays:
-        return {}
-
-    def grid(self, params: Tensors, inputs: Tensors) -> tuple[Tensor, Tensor]:
-        return self.latent_grid(params)
-
-    def inputs(self, events: Events) -> Arrays:
-        share = events.most_answers / len(events.space.variables)
-        return {**pack(events), "answered_share": np.array([share])}
-
-    def log_prob(self, params: Tensors, inputs: Tensors) -> Tensor:
-        return GridLogProb()(*self._kernel_inputs(params, inputs))
-
-    def log_likelihood(self, params: Tensors, inputs: Tensors, counts: Tensor) -> Tensor:
-        return GridLogLikelihood()(*self._kernel_inputs(params, inputs), counts)[0]
-
-    def _kernel_inputs(self, params: Tensors, inputs: Tensors) -> list[Tensor]:
-        # Fewer answers say less about an ability, so fewer nodes will do.
-        grid = respaced(self.latent_grid(params), lambda full: inputs["answered_share"][0] * full)
-        return [*grid, inputs["plan"], inputs["codes"]]
-
-
-def weak_logit() -> Tensor:
-    """The default prior of an item's logit. It keeps boundary fits finite."""
-    return pm.Normal.dist(0, 3)
+    def log_prob(self, answers: Tensor, strata: Tensor | int = 0) -> Tensor:
+        """The log probability of each row of category numbers, in which NaN or -1 is a gap."""
+        logits = pt.clip(self.logits, -CERTAIN_LOGIT, CERTAIN_LOGIT)
+        first = -pt.logaddexp(0, pt.logsumexp(logits, axis=2))
+        chosen = pt.eq(answers[:, :, None], 1 + pt.arange(logits.shape[2])).astype(logits.dtype)
+        given_node = (answers >= 0) @ first.T + chosen.flatten(2) @ logits.flatten(2).T
+        log_weights = pt.special.log_softmax(self.log_weights, axis=1)
+        return pt.logsumexp(log_weights[strata] + given_node, axis=1)

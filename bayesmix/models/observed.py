@@ -7,7 +7,7 @@ import pymc as pm
 import pytensor.tensor as pt
 from scipy.special import expit, softmax
 
-from .ops import GridLogProb, Tensor
+from .grid import Grid, Tensor
 
 _PEOPLE_AT_ONCE = 2048  # So that the work stays in the processor's cache.
 
@@ -24,14 +24,10 @@ def draw_answers(
     return answers.view(np.int8)
 
 
-def rows_log_prob(rows: Tensor, log_weights: Tensor, logits: Tensor) -> Tensor:
-    """Log probability of each symbolic row of answers, with -1 for a gap."""
-    item = pt.arange(logits.shape[-1])
-    plan = pt.stack([item, item, pt.ones_like(item), pt.full_like(item, 2)], axis=1).astype("int32")
-    codes = (1 + 3 * item + pt.switch(rows < 0, 2, rows)).astype("int32")
+def _log_prob(answers: Tensor, log_weights: Tensor, logits: Tensor) -> Tensor:
     # PyMC gives the parameters a leading dimension of length one.
-    grid = log_weights.flatten(), logits.reshape((-1, logits.shape[-1]))
-    return GridLogProb()(*grid, plan, pt.atleast_2d(codes))
+    grid = Grid.of_binary(log_weights.flatten(), logits.reshape((-1, logits.shape[-1])))
+    return grid.log_prob(pt.atleast_2d(answers))
 
 
 def _random(log_weights: np.ndarray, logits: np.ndarray, rng: Any = None, size: Any = None) -> Any:
@@ -40,15 +36,22 @@ def _random(log_weights: np.ndarray, logits: np.ndarray, rng: Any = None, size: 
     return draw_answers(*grid, int(np.prod(shape)), rng).reshape(*shape, -1)
 
 
-def observe_answers(log_weights: Tensor, logits: Tensor, rows: np.ndarray) -> None:
+def with_gaps_as_nan(answers: np.ndarray) -> np.ndarray:
+    """Answers as users see them."""
+    return np.where(answers < 0, np.float32("nan"), answers) if answers.min() < 0 else answers
+
+
+def observe_answers(grid: Grid, rows: np.ndarray) -> None:
+    dims, shown = ("person", "item"), with_gaps_as_nan(rows)
+    data = pm.Data("observed_answers", np.nan_to_num(shown), dims=dims)
+    data.set_value(shown.astype(data.dtype))  # `pm.Data` refuses NaN, which here is summed out.
     pm.CustomDist(
         "answers",
-        log_weights,
-        logits,
-        logp=rows_log_prob,
+        *grid.binary,
+        logp=_log_prob,
         random=_random,
         signature="(q),(q,m)->(m)",
-        dtype="int8",
-        observed=rows,
-        dims=("person", "item"),
+        dtype=data.dtype,
+        observed=data,
+        dims=dims,
     )

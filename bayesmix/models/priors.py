@@ -15,7 +15,7 @@ from pytensor.tensor.random.op import RandomVariable
 
 from ..data.messages import listing
 from ..errors import DataError
-from .ops import Tensor
+from .grid import Tensor
 
 _RANDOM = RandomVariable, SymbolicRandomVariable
 _BY_NAME = 'by item name, as in {"q1": pm.Normal.dist(-1, 0.5), "q2": pm.Normal.dist(0, 0.5)}'

@@ -6,11 +6,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from .atomic import replacing
-from .document import Bullets, Grid, Section, render
-from .methods import methods, references
-from .summary import describe
-from .words import number, opening
+from ..storage.atomic import replacing
+from .plots import report_figures, tables_of_figures, to_png
+from .summary import TABLES, describe
+from .text.document import Bullets, Section, TextTable, render
+from .text.methods import methods
+from .text.notes import problem
+from .text.words import number, opening
 
 _TITLES = {
     "comparison": "Comparison of two models",
@@ -23,6 +25,11 @@ _TITLES = {
 _PACKAGES = ("bayesmix", "pymc", "nutpie", "arviz", "numpy")
 
 
+def tables_of_page(result: Any) -> set[str]:
+    in_text = TABLES if result.kind in ("fit", "pi_star") else ("standard_errors", "items")
+    return {*in_text, *tables_of_figures(result)}
+
+
 def write_page(result: Any, path: Path) -> Path:
     """Write the summary in full, the plots, diagnostics and methods. It names no person."""
     with replacing(path) as scratch:
@@ -31,9 +38,7 @@ def write_page(result: Any, path: Path) -> Path:
 
 
 def _page(result: Any) -> str:
-    from .plots import report_figures, to_png
-
-    paragraph = methods(result)
+    paragraph, references = methods(result)
     return render(
         "page.html",
         title=_TITLES[result.kind],
@@ -45,31 +50,29 @@ def _page(result: Any) -> str:
         closing=[
             Section("Sampling diagnostics", _diagnostics(result)),
             Section("Methods", paragraph),
-            Section("References", Bullets(references(paragraph))),
+            Section("References", Bullets(references)),
             Section("To repeat this", _provenance(getattr(result, "settings", {}))),
         ],
     )
 
 
-def _diagnostics(result: Any) -> Grid:
-    checks: dict[str, Any] = {}
-    if (table := getattr(result, "diagnostics", None)) is not None and result.idata:
-        names = {f"pi_star[{name}]": f"π* of {fit.label}" for name, fit in result.fits.items()}
-        checks = table.rename(index={"lam": "λ", **names}).to_dict("index")
-    elif (idata := getattr(result, "idata", None)) is not None:
-        checks = {"π*": idata["posterior"].attrs}
+def _diagnostics(result: Any) -> TextTable:
+    checks = {"π*": result.checks} if getattr(result, "checks", None) else {}
+    if result.kind == "comparison":
+        each = {f"π* of {index.label}": index.checks for index in result.indices.values()}
+        checks = {"λ": result.lam_checks, **each} if result.idata else {}
     rows = [
         {
             "Posterior": name,
-            "R-hat": number(check.get("r_hat"), 3),
-            "Bulk ESS": number(check.get("ess_bulk"), 0),
-            "Tail ESS": number(check.get("ess_tail"), 0),
-            "Divergences": number(check.get("divergences"), 0),
-            "Checks": f"Unreliable: {check['problem']}" if check["problem"] else "Passed",
+            "R-hat": number(check.r_hat, 3),
+            "Bulk ESS": number(check.ess_bulk, 0),
+            "Tail ESS": number(check.ess_tail, 0),
+            "Divergences": number(check.divergences, 0),
+            "Checks": "Passed" if check.reliable else f"Unreliable: {problem(check.problems)}",
         }
         for name, check in checks.items()
     ]
-    return Grid(rows, ["Posterior", "Checks"])
+    return TextTable(rows, ["Posterior", "Checks"])
 
 
 def _provenance(settings: Mapping[str, Any]) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Self
 
-from .document import Document
-from .sections import comparison, dif, fit, pi_star, study
+from .text import comparison, dif, fit, pi_star, study
+from .text.document import Document
 
 _DESCRIBERS: dict[str, Callable[[Any, bool], Document]] = {
     "comparison": comparison.describe,
@@ -14,6 +14,8 @@ _DESCRIBERS: dict[str, Callable[[Any, bool], Document]] = {
     "study": study.describe,
     "dif": dif.describe,
 }
+#: Those that a summary shows, if they have been worked out.
+TABLES = (*fit.TABLES, *pi_star.TABLES)
 
 
 class Summary(str):
@@ -35,10 +37,5 @@ class Summary(str):
 
 
 def describe(result: Any, *, full: bool = False) -> Document:
-    """What `result` says. With `full`, no table is cut short or left out for being slow."""
+    """What a record says. With `full`, no table is cut short, and no person is named."""
     return _DESCRIBERS[result.kind](result, full)
-
-
-def summarise(result: Any) -> Summary:
-    """The answer in a sentence, then the evidence. It never samples."""
-    return Summary.of(describe(result))

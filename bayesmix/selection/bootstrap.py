@@ -1,27 +1,28 @@
 """Relative and absolute tests of one model, by a parametric bootstrap that refits both."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
-from ..data.categories import are_patterns, profile_table
-from ..data.tally import Blocks, Tally, tally_answers
-from ..errors import ConvergenceError, DataError
-from ..inference.goodness import (
-    full_table_row,
+from ..checks.goodness import (
+    full_table_test,
     is_dense,
-    pair_row,
+    m2_test,
     power_divergence,
     suits_full_table,
 )
-from ..inference.local_dependence import residual_dependence
-from ..inference.moments import MAX_MOMENTS, PairMoments
-from ..inference.optimise import Optima
-from ..inference.point import PointFit
-from ..inference.simulate import is_listable, replicate
+from ..checks.local_dependence import residual_dependence
+from ..checks.m2 import MAX_MOMENTS, PairMoments
+from ..data.categories import are_patterns, profile_table
+from ..data.tally import Blocks, Tally, tally_answers
+from ..engine.map_fit import MapFit
+from ..engine.optimise import Optima
+from ..engine.simulate import is_listable, replicate
+from ..errors import ConvergenceError, DataError
 from ..progress import stage
+from ..results.findings import FitTest
 from .relative import expected_ratio_shift, signed_root
 
 _DOUBT = 0.005  # The chance, at each look, of settling a p-value on the wrong side of α.
@@ -37,19 +38,19 @@ class Statistic:
     """`of` takes samples with the null's and the rival's fits, and gives a value for each."""
 
     of: Callable[[Sequence[Tally], Optima, Optima], np.ndarray]
-    row: dict
+    test: FitTest
 
 
 def bootstrap_tests(
-    null: PointFit,
-    rival: PointFit,
+    null: MapFit,
+    rival: MapFit,
     *,
     alpha: float,
     blocks: Blocks | None,
     rng: np.random.Generator,
     kinds: Sequence[str],
-) -> dict[str, dict]:
-    """Rows of the table of tests, by kind. Draws until each p-value's side of α is settled."""
+) -> dict[str, FitTest]:
+    """The tests, by kind. Draws until each p-value's side of α is settled."""
     tally, fitted = null.tally, null
     if not is_listable(tally):  # Over many items, the priors' pull would bias Cox's statistic.
         null, rival = null.unshrunk, rival.unshrunk
@@ -100,23 +101,24 @@ def bootstrap_tests(
             f"{n_failed} of {n_drawn} refits failed under {null.model.label}, too many to trust "
             "the bootstrap. Use priors that keep the parameters finite, such as the defaults."
         )
-    rows = {}
+    tests = {}
     for kind, statistic in statistics.items():
         p_value = _p_value(observed[kind], draws[kind])
         variance = p_value * max(1 - p_value, 1 / len(draws[kind]))  # Never 0, even at p = 1.
-        rows[kind] = statistic.row | {
-            "statistic": observed[kind],
-            "p_value": p_value,
-            "mc_error": float(np.sqrt(variance / len(draws[kind]))),
-            "replicates": len(draws[kind]),
-            "failed": n_failed,
-            "settled": is_settled(kind),
-        }
-    return rows
+        tests[kind] = replace(
+            statistic.test,
+            statistic=observed[kind],
+            p_value=p_value,
+            mc_error=float(np.sqrt(variance / len(draws[kind]))),
+            replicates=len(draws[kind]),
+            failed=n_failed,
+            settled=is_settled(kind),
+        )
+    return tests
 
 
 def _relative(
-    null: PointFit, rival: PointFit, blocks: Blocks | None, nested: bool, rng: np.random.Generator
+    null: MapFit, rival: MapFit, blocks: Blocks | None, nested: bool, rng: np.random.Generator
 ) -> Statistic:
     def log_ratio(samples: Sequence[Tally], own: Optima, other: Optima) -> np.ndarray:
         return 2 * (other.log_likelihood - own.log_likelihood)
@@ -124,30 +126,30 @@ def _relative(
     def root(samples: Sequence[Tally], own: Optima, other: Optima) -> np.ndarray:
         table = _stacked_table(samples, blocks)
         log_probs = (
-            null.engine.surface(table.events)(own.x),
-            rival.engine.surface(table.events)(other.x),
+            null.engine.log_prob_function(table.events)(own.x),
+            rival.engine.log_prob_function(table.events)(other.x),
         )
         return signed_root(table.counts, *log_probs)
 
     if nested:
         df = rival.engine.size - null.engine.size
-        return Statistic(log_ratio, {"df": df, "method": "nested difference, bootstrap"})
+        return Statistic(log_ratio, FitTest("nested", df=df))
     if is_listable(null.tally) or _coarsens(blocks, null.tally):
-        return Statistic(root, {"df": 1, "method": "signed root of difference χ², bootstrap"})
+        return Statistic(root, FitTest("signed_root", df=1))
     shift = expected_ratio_shift(null, rival, rng)
 
     def centred(samples: Sequence[Tally], own: Optima, other: Optima) -> np.ndarray:
         return log_ratio(samples, own, other) - 2 * shift(own.x, other.x)
 
-    return Statistic(centred, {"df": np.nan, "method": "Cox's likelihood ratio, bootstrap"})
+    return Statistic(centred, FitTest("cox"))
 
 
-def _absolute(null: PointFit, blocks: Blocks | None) -> Statistic:
+def _absolute(null: MapFit, blocks: Blocks | None) -> Statistic:
     tally = null.tally
 
     def on_table(samples: Sequence[Tally], own: Optima, other: Optima) -> np.ndarray:
         table = _stacked_table(samples, blocks)
-        return power_divergence(table, null.engine.surface(table.events)(own.x))
+        return power_divergence(table, null.engine.log_prob_function(table.events)(own.x))
 
     def on_events(samples: Sequence[Tally], own: Optima, other: Optima) -> np.ndarray:
         # G² compares counts, so people with the same answers must be merged first.
@@ -156,20 +158,19 @@ def _absolute(null: PointFit, blocks: Blocks | None) -> Statistic:
         return np.array([power_divergence(s, null.engine.log_prob(x, s.events)) for s, x in pairs])
 
     if _coarsens(blocks, tally):
-        return Statistic(on_table, {"df": np.nan, "method": "G² on score categories, bootstrap"})
+        return Statistic(on_table, FitTest("G2_on_scores"))
     by_pairs = blocks is None and not suits_full_table(tally)
     if by_pairs and null.model.latent and _has_too_many_pairs(tally):
-        row = {"df": np.nan, "method": "Q3 of all pairs, bootstrap"}
-        return Statistic(lambda samples, own, other: residual_dependence(null, samples, own.x), row)
+        q3 = FitTest("Q3")
+        return Statistic(lambda samples, own, other: residual_dependence(null, samples, own.x), q3)
     moments = PairMoments(null) if by_pairs else None
     if moments is None or moments.df < 1:
-        row = full_table_row(null)
-        beside = row["p_value"] if is_dense(tally) else np.nan
-        row = {"df": row["df"], "method": "G², bootstrap", "p_chi2": beside}
-        return Statistic(on_table if is_listable(tally) else on_events, row)
-    row = pair_row(null, moments)
-    row |= {"method": "M2, bootstrap", "p_chi2": row["p_value"]}
-    return Statistic(lambda samples, own, other: moments.statistic(samples, own.x), row)
+        g2 = full_table_test(null)
+        g2 = FitTest("G2", df=g2.df, p_chi2=g2.p_value if is_dense(tally) else np.nan)
+        return Statistic(on_table if is_listable(tally) else on_events, g2)
+    m2 = m2_test(null, moments)
+    m2 = replace(m2, p_chi2=m2.p_value)
+    return Statistic(lambda samples, own, other: moments.statistic(samples, own.x), m2)
 
 
 def _has_too_many_pairs(tally: Tally) -> bool:
@@ -188,12 +189,12 @@ def _stacked_table(samples: Sequence[Tally], blocks: Blocks | None) -> Tally:
     return samples[0].with_counts(np.vstack([sample.counts for sample in samples]))
 
 
-def _as_optima(fit: PointFit) -> Optima:
+def _as_optima(fit: MapFit) -> Optima:
     value = np.array([fit.log_likelihood])
     return Optima(fit.x[None], value, value, np.array([True]))
 
 
-def _other_starts(fit: PointFit, overfits: bool, rng: np.random.Generator) -> np.ndarray | None:
+def _other_starts(fit: MapFit, overfits: bool, rng: np.random.Generator) -> np.ndarray | None:
     """Where the fit had rival optima, replicates get several starts too, or the test is unfair."""
     if overfits:
         return fit.engine.starts(fit.tally, 7, rng)[1:]

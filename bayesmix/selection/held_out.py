@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.tally import Tally, gap_groups, random_parts
+from ..engine.map_fit import MapFit
+from ..engine.simulate import is_listable
 from ..errors import ConvergenceError
-from ..inference.point import PointFit
-from ..inference.simulate import is_listable
-from ..models.geometric import mix
-from .flow import Pair
+from ..models.mixtures.geometric import mix
+from ..results.flow import Pair
 from .normaliser import normaliser, summed
 
 N_FOLDS = 5
@@ -27,7 +27,7 @@ class Curves:
 
 
 def held_out_curves(
-    fits: Pair[PointFit],
+    fits: Pair[MapFit],
     estimates: Pair[np.ndarray],
     held_out: Tally,
     rng: np.random.Generator,
@@ -36,12 +36,16 @@ def held_out_curves(
     """`estimates` has a row for each split, as has `held_out.counts`, round after round."""
     counts = np.atleast_2d(held_out.counts)
     pairs = list(zip(fits, estimates, strict=True))
-    first, second = (np.sum(counts * f.engine.surface(held_out.events)(x), 1) for f, x in pairs)
+    first, second = (
+        np.sum(counts * f.engine.log_prob_function(held_out.events)(x), 1) for f, x in pairs
+    )
     if is_listable(held_out):
-        log_z = summed(*(fit.engine.surface(held_out.space.cells)(x) for fit, x in pairs))
+        log_z = summed(*(fit.engine.log_prob_function(held_out.space.cells)(x) for fit, x in pairs))
         terms, is_exact = [(slice(None), counts.sum(axis=1), log_z)], True
     else:
-        terms, is_exact = _grid_terms([fit.engine.grid(x) for fit, x in pairs], held_out, rng)
+        terms, is_exact = _grid_terms(
+            [fit.engine.grid(x).binary for fit, x in pairs], held_out, rng
+        )
 
     def at(lams: np.ndarray) -> np.ndarray:
         by_split = mix(first, second, lams[:, None])
@@ -77,7 +81,7 @@ def _representatives(masks: np.ndarray, people: np.ndarray, rng: np.random.Gener
     return np.bincount(chosen, minlength=len(masks)) * people.sum() / _MASKS_PER_SPLIT
 
 
-def split_curves(fits: Pair[PointFit], n_rounds: int, rng: np.random.Generator) -> list[Curves]:
+def split_curves(fits: Pair[MapFit], n_rounds: int, rng: np.random.Generator) -> list[Curves]:
     """A curve for each round of five 60:40 splits, in which everyone is held out twice.
 
     That balance removes most of the noise of splitting at random.

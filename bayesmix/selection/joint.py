@@ -4,22 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..engine.engine import Engine
+from ..engine.fast.graph import GRADIENT, Objective
+from ..engine.map_fit import TOLERANCE, MapFit, best_fit, plain_covariance
+from ..engine.optimise import Optima, climb, laplace_covariance, maximise
 from ..errors import ConvergenceError
-from ..inference.engine import Engine, Objective
-from ..inference.graph import GRADIENT
-from ..inference.optimise import Optima, climb, laplace_covariance, maximise
-from ..inference.point import TOLERANCE, PointFit, best_fit, plain_covariance
-from ..models.geometric import GeometricMixture
+from ..models.mixtures.geometric import GeometricMixture
 from ..progress import stage
-from .flow import Pair
+from ..results.flow import Pair
 
 _LAM_STARTS = (0.5, 0.02, 0.98, 0.25, 0.75, -0.5, 1.5, 0.5, 0.5, 0.5, -1.0, 2.0)
 _MAX_CYCLES = 3000
 
 
 def fit_mixture(
-    mixture: GeometricMixture, fits: Pair[PointFit], alternate: bool, rng: np.random.Generator
-) -> tuple[PointFit, np.ndarray]:
+    mixture: GeometricMixture, fits: Pair[MapFit], alternate: bool, rng: np.random.Generator
+) -> tuple[MapFit, np.ndarray]:
     """The best fit, and the estimates from all converged starts, the best first."""
     stage("Fitting the mixture")
     tally = fits[0].tally

@@ -12,11 +12,11 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.interpolate import CubicSpline
 
 from ..data.tally import Tally
-from ..inference.graph import numpy_function
-from ..inference.point import PointFit
-from ..inference.simulate import is_listable
+from ..engine.fast.graph import numpy_function
+from ..engine.map_fit import MapFit
+from ..engine.simulate import is_listable
 from ..progress import stage
-from .flow import Pair
+from ..results.flow import Pair
 from .held_out import N_FOLDS, Curves, held_out_curves, split_curves
 
 type LogDensity = Callable[[np.ndarray], np.ndarray]
@@ -61,7 +61,7 @@ class LamPosterior:
         return self.quantile((rng.permutation(size) + rng.random(size)) / size).reshape(chains, -1)
 
 
-def split_posterior(fits: Pair[PointFit], prior: Any, rng: np.random.Generator) -> LamPosterior:
+def split_posterior(fits: Pair[MapFit], prior: Any, rng: np.random.Generator) -> LamPosterior:
     """The posterior from the mean held-out likelihood over random splits of one sample."""
     tally = fits[0].tally
     answers = len(tally.events) * len(tally.space.variables)
@@ -70,7 +70,7 @@ def split_posterior(fits: Pair[PointFit], prior: Any, rng: np.random.Generator) 
 
 
 def holdout_posterior(
-    fits: Pair[PointFit], holdout: Tally, prior: Any, rng: np.random.Generator
+    fits: Pair[MapFit], holdout: Tally, prior: Any, rng: np.random.Generator
 ) -> LamPosterior:
     """The posterior from a second sample. Any simulated normaliser is drawn until it settles."""
 

@@ -8,12 +8,12 @@ from numba import njit
 from scipy.special import log_expit, log_softmax, logsumexp
 
 from ..data.tally import Events, Space
-from ..models.geometric import mix
+from ..engine.fast.ops import batch_log_prob
+from ..engine.fast.packing import pack
+from ..models.mixtures.geometric import mix
 from ..models.observed import draw_answers
-from ..models.ops import batch_log_prob
-from ..models.packing import pack
 
-type Grid = tuple[np.ndarray, np.ndarray]
+type BinaryGrid = tuple[np.ndarray, np.ndarray]
 type Normaliser = Callable[[np.ndarray], np.ndarray]
 
 _ALWAYS_LISTED, _LISTED_IF_NEEDED = 10, 13
@@ -25,7 +25,7 @@ _LOG_DENSITY = log_softmax(-(_DEVIATES**2) / 2)
 
 
 def normaliser(
-    first: Grid, second: Grid, n_draws: int, rng: np.random.Generator
+    first: BinaryGrid, second: BinaryGrid, n_draws: int, rng: np.random.Generator
 ) -> tuple[Normaliser, bool]:
     """The cheapest way to log Z for these two grids, and whether it is exact."""
     n_items = first[1].shape[1]
@@ -51,12 +51,14 @@ def summed(first: np.ndarray, second: np.ndarray) -> Normaliser:
     return log_z
 
 
-def by_enumeration(first: Grid, second: Grid) -> Normaliser:
+def by_enumeration(first: BinaryGrid, second: BinaryGrid) -> Normaliser:
     packed = _all_patterns(first[1].shape[1])
     return summed(batch_log_prob(*first, **packed), batch_log_prob(*second, **packed))
 
 
-def by_importance(first: Grid, second: Grid, n_draws: int, rng: np.random.Generator) -> Normaliser:
+def by_importance(
+    first: BinaryGrid, second: BinaryGrid, n_draws: int, rng: np.random.Generator
+) -> Normaliser:
     """Draw equally from both models, and use Z(0) = Z(1) = 1 to remove most of the noise."""
     rows = np.vstack([draw_answers(*grid, n_draws // 2, rng) for grid in (first, second)])
     packed = pack(Events(_space(rows.shape[1]), rows))
@@ -67,7 +69,7 @@ def by_importance(first: Grid, second: Grid, n_draws: int, rng: np.random.Genera
     return lambda lams: rough(lams) - mix(at_first, at_second, lams)
 
 
-def by_recursion(scored: Grid, classes: Grid) -> Normaliser:
+def by_recursion(scored: BinaryGrid, classes: BinaryGrid) -> Normaliser:
     """For a model whose total score s is sufficient, and one with two classes.
 
     With t the sum of the between-class logit gaps of the right answers, the mixture's weight is
@@ -173,7 +175,7 @@ def _add_items(
     return log_mass
 
 
-def _has_sufficient_score(grid: Grid) -> bool:
+def _has_sufficient_score(grid: BinaryGrid) -> bool:
     """Whether moving between nodes shifts every item's logit equally."""
     return bool(np.ptp(grid[1] - grid[1][0], axis=1).max() < 1e-9)
 

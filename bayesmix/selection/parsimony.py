@@ -9,15 +9,15 @@ import pandas as pd
 import xarray as xr
 from scipy.special import ndtr
 
-from ..inference.identification import n_parameters
-from ..inference.point import PointFit
-from .flow import Pair
+from ..engine.identification import n_parameters
+from ..engine.map_fit import MapFit
+from ..results.flow import Pair
 from .relative import vuong_z
 
 _VALUES_AT_ONCE = 10_000_000
 
 
-def information_criteria(fits: Pair[PointFit]) -> pd.DataFrame:
+def information_criteria(fits: Pair[MapFit]) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "log_likelihood": [fit.log_likelihood for fit in fits],
@@ -32,13 +32,13 @@ def information_criteria(fits: Pair[PointFit]) -> pd.DataFrame:
     )
 
 
-def vuong_test(fits: Pair[PointFit]) -> dict[str, float]:
+def vuong_test(fits: Pair[MapFit]) -> dict[str, float]:
     """Vuong's z, corrected for the models' sizes and overlap, and its two-sided p."""
     z = vuong_z(fits)
     return {"z": z, "p_value": float(2 * ndtr(-abs(z)))}
 
 
-def person_loo(fit: PointFit, x: np.ndarray, order: np.ndarray, people: np.ndarray) -> Any:
+def person_loo(fit: MapFit, x: np.ndarray, order: np.ndarray, people: np.ndarray) -> Any:
     """PSIS-LOO that leaves out one person, from draws x (chain, draw, parameter).
 
     `order` gives each person's event. People with the same answers have the same value, so ArviZ
@@ -50,7 +50,7 @@ def person_loo(fit: PointFit, x: np.ndarray, order: np.ndarray, people: np.ndarr
     flat, batch = x.reshape(-1, x.shape[2]), max(2, _VALUES_AT_ONCE // x[..., 0].size)
     parts = []
     for rows in np.array_split(tally.events.rows, -(-len(tally.events) // batch)):
-        log_prob = fit.engine.surface(replace(tally.events, rows=rows))(flat)
+        log_prob = fit.engine.log_prob_function(replace(tally.events, rows=rows))(flat)
         groups = {
             "posterior": xr.Dataset({"x": (("chain", "draw", "parameter"), x)}),
             "log_likelihood": xr.Dataset(

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import softmax
 
-from ..inference.point import PointFit
-from ..inference.simulate import drawn_like
-from ..models.geometric import mix
-from ..models.ops import batch_log_prob
-from ..models.packing import pack
-from .flow import Pair
+from ..engine.fast.ops import batch_log_prob
+from ..engine.fast.packing import pack
+from ..engine.map_fit import MapFit
+from ..engine.simulate import drawn_like
+from ..models.mixtures.geometric import mix
+from ..results.flow import Pair
 
 _REFERENCE_PEOPLE, _REFERENCE_MULTIPLE = 4000, 10
 
@@ -48,7 +48,7 @@ def signed_root(counts: np.ndarray, null: np.ndarray, rival: np.ndarray) -> np.n
 
 
 def expected_ratio_shift(
-    null: PointFit, rival: PointFit, rng: np.random.Generator
+    null: MapFit, rival: MapFit, rng: np.random.Generator
 ) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
     """How much the log-likelihood ratio that the null expects changes, from these fits to others.
 
@@ -61,10 +61,10 @@ def expected_ratio_shift(
     return lambda null_x, rival_x: null.tally.n_people * (expected(null_x, rival_x) - original)
 
 
-def _by_reweighting(null: PointFit, rival: PointFit, rng: np.random.Generator) -> Callable:
+def _by_reweighting(null: MapFit, rival: MapFit, rng: np.random.Generator) -> Callable:
     """One sample from the null, reweighted for each replicate, gives all the mean ratios."""
-    sample = drawn_like(null.tally, null.grid, _REFERENCE_PEOPLE, rng)
-    null_at, rival_at = (fit.engine.surface(sample.events) for fit in (null, rival))
+    sample = drawn_like(null.tally, null.grid.binary, _REFERENCE_PEOPLE, rng)
+    null_at, rival_at = (fit.engine.log_prob_function(sample.events) for fit in (null, rival))
     drawn_from = null_at(null.x[None]) - np.log(sample.counts)
 
     def expected(null_x: np.ndarray, rival_x: np.ndarray) -> np.ndarray:
@@ -74,15 +74,12 @@ def _by_reweighting(null: PointFit, rival: PointFit, rng: np.random.Generator) -
     return expected
 
 
-def _by_own_samples(null: PointFit, rival: PointFit, rng: np.random.Generator) -> Callable:
+def _by_own_samples(null: MapFit, rival: MapFit, rng: np.random.Generator) -> Callable:
     """With more parameters than people, replicates' estimates are too far apart to reweight."""
     size, seed = _REFERENCE_MULTIPLE * round(null.tally.n_people), rng.integers(2**31)
 
     def mean_ratio(pair: tuple[np.ndarray, np.ndarray]) -> float:
-        own, other = (
-            tuple(part[0] for part in fit.engine.grid(x[None]))
-            for fit, x in zip((null, rival), pair, strict=True)
-        )
+        own, other = null.engine.grid_at(pair[0]).binary, rival.engine.grid_at(pair[1]).binary
         # The same random numbers each time let much of their noise cancel.
         sample = drawn_like(null.tally, own, size, np.random.default_rng(seed))
         packed = pack(sample.events)
@@ -91,7 +88,7 @@ def _by_own_samples(null: PointFit, rival: PointFit, rng: np.random.Generator) -
     return lambda *xs: np.array(list(map(mean_ratio, zip(*xs, strict=True)))) / size
 
 
-def vuong_z(fits: Pair[PointFit]) -> float:
+def vuong_z(fits: Pair[MapFit]) -> float:
     """Vuong's z, positive where the second model is closer to the truth.
 
     Fitted to noise, a parameter gains up to about a unit of log-likelihood, so a gain between 0 and

@@ -1,23 +1,20 @@
 """Answers at a limit of both models, where the priors would choose between them."""
 
-from typing import Literal
+from ..checks.cautions import is_like_independence
+from ..checks.goodness import power_divergence
+from ..engine.map_fit import MapFit
+from ..results.comparison import Limit
+from ..results.findings import FitTest, not_needed, withheld
+from ..results.flow import Pair
 
-import numpy as np
+type Tests = dict[tuple[str, str], FitTest]
 
-from ..inference.cautions import is_like_independence
-from ..inference.goodness import passed_row, power_divergence, withheld_row
-from ..inference.point import PointFit
-from .flow import Pair
-
-type Rows = dict[tuple[str, str], dict]
-type Limit = Literal["unrelated", "all_or_none"]
-
-REPRODUCES = passed_row("it reproduces the data")
+REPRODUCES = not_needed("reproduces_data")
 _EXACT = 1.0  # A G² below this leaves nothing for any test to find.
 _FEW_BETWEEN = 0.05
 
 
-def shared_limit(fits: Pair[PointFit]) -> Limit | None:
+def shared_limit(fits: Pair[MapFit]) -> Limit | None:
     """Whether the items are unrelated, or nearly everyone has all right or all wrong."""
     tally = fits[0].tally
     # An adaptive test hides how items go together, so there it would prove nothing.
@@ -31,28 +28,26 @@ def shared_limit(fits: Pair[PointFit]) -> Limit | None:
     return "all_or_none" if between < min(_FEW_BETWEEN * tally.n_people, ends) else None
 
 
-def rows_at_limit(fits: Pair[PointFit], rows: Rows) -> Rows:
+def tests_at_limit(fits: Pair[MapFit], tests: Tests) -> Tests:
     """The tests that take the place of some of these, so that a limit is never a continuum."""
     limit, by_latent = shared_limit(fits), {fit.model.latent: fit for fit in fits}
     if limit == "unrelated":  # Both models are independence, and stand or fall by one test.
         smaller = min(fits, key=lambda fit: len(fit.x)).model.name
-        void = withheld_row(np.nan, np.nan, "on unrelated items the two models are the same")
-        shared = {"relative": void, "absolute": rows["absolute", smaller]}
-        return {(kind, fit.model.name): row for kind, row in shared.items() for fit in fits}
+        void = withheld("same_models")
+        shared = {"relative": void, "absolute": tests["absolute", smaller]}
+        return {(kind, fit.model.name): test for kind, test in shared.items() for fit in fits}
     if limit is None or len(by_latent) < 2:
         return {}
     classes, continuum = by_latent["class"].model.name, by_latent["ability"].model.name
     if reproduces_data(by_latent["class"]):
         return {(kind, classes): REPRODUCES for kind in ("relative", "absolute")}
     # A continuum fits such answers only by imitating classes, so it cannot do better than they do.
-    void = withheld_row(np.nan, np.nan, "the other model can only imitate it here")
-    worse = min(
-        (rows["absolute", name] for name in (continuum, classes)), key=lambda r: r["p_value"]
-    )
+    void = withheld("imitation")
+    worse = min((tests["absolute", name] for name in (continuum, classes)), key=lambda t: t.p_value)
     return {("relative", classes): void, ("absolute", continuum): worse}
 
 
-def reproduces_data(fit: PointFit) -> bool:
+def reproduces_data(fit: MapFit) -> bool:
     """On error-free answers every replicate ties with the data, and rounding would decide."""
     tally = fit.tally
     if fit.model.latent is None or len(tally.events) > len(fit.x):

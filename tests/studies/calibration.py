@@ -8,8 +8,8 @@ from scipy.stats import chisquare
 
 import bayesmix as bm
 from bayesmix.data.tally import Space, tally_answers
-from bayesmix.inference.point import fit_point
-from bayesmix.inference.posterior import sample_parameters
+from bayesmix.engine.map_fit import fit_map
+from bayesmix.engine.posterior import sample_parameters
 
 from .settings import show
 
@@ -42,7 +42,7 @@ class Ranks:
         answers = (rng.random(success.shape) < success).astype(np.int8)
         # Constant items stay in: setting them aside would condition on the data.
         tally = tally_answers(Space.from_items("abcde"), answers)
-        run = sample_parameters(fit_point(self.model, tally, rng), draws=500, chains=4, rng=rng)
+        run = sample_parameters(fit_map(self.model, tally, rng), draws=500, chains=4, rng=rng)
         row = {"reliable": run.diagnostics.reliable}
         for name, value in truth.items():
             draws = run.values[name].reshape(2000, -1)[:: 2000 // N_RANKS][: N_RANKS - 1]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 import bayesmix as bm
-from bayesmix.misfit.estimate import CLEAR_OF_ZERO
+from bayesmix.results.draws import CLEAR_OF_ZERO
 
 from .settings import percent, show
 

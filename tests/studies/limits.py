@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 import bayesmix as bm
-from bayesmix.report.sections.verdict import headline
+from bayesmix.report.text.verdict import headline
 
 from .designs import lsm, lsm_d, rasch
 from .settings import percent, show

@@ -6,7 +6,7 @@ import numpy as np
 
 import bayesmix as bm
 from bayesmix.data.tally import as_tally
-from bayesmix.selection.methods import gather_evidence
+from bayesmix.selection.evidence import gather_evidence
 
 from .designs import lsm_d, rasch, two_pl
 from .settings import percent, show

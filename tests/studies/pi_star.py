@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from bayesmix.api.draws import PI_STAR_DRAWS, interval
-from bayesmix.api.study_result import INTERVAL_SLACK as SLACK
+from bayesmix.misfit.classical_limits import jackknife_se, profile
 from bayesmix.misfit.estimate import Problem, decompose
-from bayesmix.misfit.limits import jackknife_se, profile
-from bayesmix.misfit.posterior import sample_index
+from bayesmix.misfit.index_posterior import PI_STAR_DRAWS, sample_index
+from bayesmix.results.draws import interval
+from bayesmix.results.study import INTERVAL_SLACK as SLACK
 
 from .pi_star_designs import Design, designs
 from .settings import percent, show

@@ -17,6 +17,8 @@ class Plot:
     draw: Callable[..., None]
     caption: str
     applies: Callable[[Any], bool] = lambda result: True
+    #: The tables of the record, or of its parts, that it reads.
+    needs: tuple[str, ...] = ()
 
 
 _PI_STAR = (
@@ -28,11 +30,13 @@ _COUNTS = {
         counts.draw_scores,
         "The number of people with each total score, observed and predicted.",
         overviews.has_scores,
+        ("score_distribution",),
     ),
     "cells": Plot(
         counts.draw_cells,
         "Each cell's observed count against its fitted count.",
         overviews.has_cells,
+        ("expected_counts",),
     ),
 }
 _PLOTS: dict[str, dict[str, Plot]] = {
@@ -43,7 +47,7 @@ _PLOTS: dict[str, dict[str, Plot]] = {
             "Where the data sit between the models: λ is 0 at the first and 1 at the second.",
             overviews.has_lambda,
         ),
-        "pi_star": Plot(posteriors.draw_pi_stars, _PI_STAR, lambda result: bool(result.pi_star)),
+        "pi_star": Plot(posteriors.draw_pi_stars, _PI_STAR, lambda result: bool(result.indices)),
         **_COUNTS,
     },
     "fit": {
@@ -51,12 +55,14 @@ _PLOTS: dict[str, dict[str, Plot]] = {
             items.draw_items,
             "Each item's chance of a right answer, with 95% bands.",
             overviews.has_items,
+            ("item_curves",),
         ),
         **_COUNTS,
         "person_item_map": Plot(
             items.draw_person_item_map,
             "People's abilities, beside the ability that gives an even chance on each item.",
             overviews.has_map,
+            ("persons", "item_locations"),
         ),
     },
     "pi_star": {
@@ -67,6 +73,7 @@ _PLOTS: dict[str, dict[str, Plot]] = {
             misfit.draw_profile,
             "G² as more people are set apart. It reaches 0 at the estimate of π*.",
             overviews.has_profile,
+            ("profile", "lower_limit"),
         ),
         "decomposition": Plot(
             misfit.draw_decomposition,
@@ -98,7 +105,7 @@ _OVERVIEWS: dict[str, Callable[..., None]] = {
     "pi_star": overviews.pi_star_overview,
 }
 # The attributes that hold each model's own results, whose plots are passed on.
-_PARTS = {"comparison": ("fits", "pi_star"), "pi_star_comparison": ("indices",)}
+_PARTS = {"comparison": ("fits", "indices"), "pi_star_comparison": ("indices",)}
 
 
 def plot_result(result: Any, kind: str | None = None, **options: Any) -> Figure:
@@ -115,7 +122,8 @@ def plot_result(result: Any, kind: str | None = None, **options: Any) -> Figure:
         Plots of one model take ``color``.
     """
     model = options.pop("model", None) if result.kind in _PARTS else None
-    draw, owner = _find(result, kind, model)
+    plot, owner = _find(result, kind, model)
+    draw = plot.draw
     allowed = list(inspect.signature(draw).parameters)[2:]
     if unknown := [name for name in options if name not in allowed]:
         takes = f"takes {', '.join(allowed)}" if allowed else "takes no options"
@@ -123,16 +131,27 @@ def plot_result(result: Any, kind: str | None = None, **options: Any) -> Figure:
     return _figure(draw, result, owner, options, in_pyplot=True)
 
 
+def tables_for(result: Any, kind: str | None, options: dict[str, Any]) -> tuple[str, ...]:
+    """What must be worked out before `plot_result` is called with these arguments."""
+    return _find(result, kind, options.get("model") if result.kind in _PARTS else None)[0].needs
+
+
 def report_figures(result: Any) -> Iterator[tuple[str, Figure]]:
     """The plots worth showing in a report, with captions. Pyplot does not hold the figures."""
-    for plot in _PLOTS[result.kind].values():
-        if plot.applies(result):
-            yield plot.caption, _figure(plot.draw, result, result, {}, in_pyplot=False)
+    for plot, owner in _in_report(result):
+        caption = plot.caption if owner is result else f"{plot.caption} Model: {owner.label}."
+        yield caption, _figure(plot.draw, result, owner, {}, in_pyplot=False)
+
+
+def tables_of_figures(result: Any) -> set[str]:
+    return {table for plot, _ in _in_report(result) for table in plot.needs}
+
+
+def _in_report(result: Any) -> list[tuple[Plot, Any]]:
+    pairs = [(plot, result) for plot in _PLOTS[result.kind].values()]
     for part in _parts(result):
-        plot = _PLOTS[part.kind]["items" if part.kind == "fit" else "decomposition"]
-        if plot.applies(part):
-            figure = _figure(plot.draw, result, part, {}, in_pyplot=False)
-            yield f"{plot.caption} Model: {part.label}.", figure
+        pairs.append((_PLOTS[part.kind]["items" if part.kind == "fit" else "decomposition"], part))
+    return [(plot, owner) for plot, owner in pairs if plot.applies(owner)]
 
 
 def _figure(
@@ -151,22 +170,23 @@ def _models(result: Any) -> list[str]:
     return list(dict.fromkeys(part.name for part in _parts(result)))
 
 
-def _find(result: Any, kind: str | None, model: str | None) -> tuple[Callable[..., None], Any]:
-    """The function that draws `kind`, and the result or part of it to draw."""
+def _find(result: Any, kind: str | None, model: str | None) -> tuple[Plot, Any]:
+    """The plot of this `kind`, and the result or part of it to draw."""
     if model is None:
         winner = getattr(result, "verdict", None)
         owners = [result, *sorted(_parts(result), key=lambda part: part.name != winner)]
     elif not (owners := [part for part in _parts(result) if part.name == model]):
         raise ValueError(f"model must be one of {', '.join(_models(result))}, not {model!r}.")
     if kind is None:
-        first = next(iter(_PLOTS[owners[0].kind].values()))
-        return _OVERVIEWS.get(owners[0].kind, first.draw), owners[0]
+        plots = list(_PLOTS[owners[0].kind].values())
+        needs = tuple(table for plot in plots for table in plot.needs)
+        return Plot(_OVERVIEWS.get(owners[0].kind, plots[0].draw), "", needs=needs), owners[0]
     if kind == "pi_star" and model is not None:
         kind = "posterior"
     for owner in owners:
         plot = _PLOTS[owner.kind].get(kind)
         if plot is not None and plot.applies(owner):
-            return plot.draw, owner
+            return plot, owner
     valid = {
         name: None for one in owners for name, plot in _PLOTS[one.kind].items() if plot.applies(one)
     }

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from ...results.fit import FitRecord
 from .canvas import legend_below, resize
 from .lettering import shortened
 from .palette import GREY, PALE, model_colours
-
-if TYPE_CHECKING:
-    from ...api.fit_result import Fit
 
 
 def draw_scores(area: FigureBase, result: Any) -> None:
@@ -21,7 +19,7 @@ def draw_scores(area: FigureBase, result: Any) -> None:
     ax = area.subplots()
     handles: list = []
     for fit, style in _styled_fits(result):
-        table = fit.score_distribution()
+        table = fit.tables["score_distribution"]
         if not handles:
             handles.append(ax.bar(table.index, table["observed"], color=PALE, label="observed"))
         handles += ax.plot(table["expected"], ms=6 if len(table) < 25 else 3, **style)
@@ -35,7 +33,7 @@ def draw_cells(area: FigureBase, result: Any) -> None:
     ax = area.subplots()
     handles, most = [], 0.0
     for fit, style in _styled_fits(result):
-        table = fit.expected_counts()
+        table = fit.tables["expected_counts"]
         style["ls"] = ""
         handles += ax.plot(table["expected"], table["observed"], alpha=0.8, **style)
         most = max(most, table.to_numpy().max())
@@ -54,11 +52,11 @@ def draw_cells(area: FigureBase, result: Any) -> None:
     legend_below(area, handles)
 
 
-def fits_of(result: Any) -> "dict[str, Fit]":
+def fits_of(result: Any) -> dict[str, FitRecord]:
     return result.fits if result.kind == "comparison" else {result.name: result}
 
 
-def _styled_fits(result: Any) -> "Iterator[tuple[Fit, dict[str, Any]]]":
+def _styled_fits(result: Any) -> Iterator[tuple[FitRecord, dict[str, Any]]]:
     fits = fits_of(result)
     labels = shortened((fit.label for fit in fits.values()), 22)
     # Two models often predict the same, so the second must not hide the first.

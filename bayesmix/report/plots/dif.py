@@ -1,7 +1,6 @@
 """Differential item functioning."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,20 +8,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator
 
-from ..words import level
+from ...results.dif import DifRecord
+from ..text.words import level
 from .canvas import as_percent, legend_below, resize
 from .items import chosen_items
 from .lettering import shortened
 from .palette import ESTIMATE_MARK, GREY, GROUP_COLOURS, INK, PALE
 from .posteriors import UNRELIABLE
 
-if TYPE_CHECKING:
-    from ...api.dif_result import Dif
-
 _MOST_ROWS, _MOST_PANELS = 60, 6
 
 
-def draw_dif(area: FigureBase, result: "Dif", *, items: Sequence[str] | None = None) -> None:
+def draw_dif(area: FigureBase, result: DifRecord, *, items: Sequence[str] | None = None) -> None:
     names, note = chosen_items(list(result.table.index), items, _MOST_ROWS)
     table, rows = result.table.loc[names], np.arange(len(names))
     resize(area, 10, max(3.4, 1.9 + 0.19 * len(names)))
@@ -51,7 +48,7 @@ def draw_dif(area: FigureBase, result: "Dif", *, items: Sequence[str] | None = N
     legend_below(area, handles)
 
 
-def _groups(result: "Dif") -> list[str]:
+def _groups(result: DifRecord) -> list[str]:
     return shortened([result.settings["reference"], result.settings["focal"]], 14)
 
 
@@ -66,7 +63,7 @@ def _draw_deltas(ax: Axes, deltas: pd.Series, groups: list[str]) -> None:
     ax.set_title(f"favours {groups[1]} →", loc="right", size=8.5, color=GROUP_COLOURS[1])
 
 
-def draw_levels(area: FigureBase, result: "Dif", *, items: Sequence[str] | None = None) -> None:
+def draw_levels(area: FigureBase, result: DifRecord, *, items: Sequence[str] | None = None) -> None:
     measured = result.table["no_dif_estimate"].dropna().index
     names, note = chosen_items(list(measured), items, _MOST_PANELS)
     n_columns = 2 if len(names) == 4 else min(len(names), 3)

@@ -1,26 +1,24 @@
 """The decision flow, with the path taken."""
 
 from itertools import product
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import FigureBase
 
-from ...selection.flow import decide
-from ..words import p_clause
+from ...results.comparison import ComparisonRecord
+from ...results.findings import FitTest
+from ...results.flow import decide
+from ..text.tests import p_clause
 from .canvas import resize
 from .lettering import shortened
 from .palette import GREY, INK, PALE, model_colours
 
-if TYPE_CHECKING:
-    from ...api.compare_result import Comparison
-
 _STEP_X, _BRANCH_X, _CHECK_X, _OUTCOME_X, _END_X = 0.0, 0.225, 0.405, 0.655, 0.85
 
 
-def draw_flow(area: FigureBase, result: "Comparison") -> None:
+def draw_flow(area: FigureBase, result: ComparisonRecord) -> None:
     resize(area, 10.5, 4)
     ax = area.subplots()
     first, second = result.fits
@@ -34,8 +32,8 @@ def draw_flow(area: FigureBase, result: "Comparison") -> None:
     tested = {"II": [first, second], "III": [second], "IV": [first]}
 
     def step(title: str, kind: str, names: list[str], reached: bool) -> str:
-        tests = result.tests.loc[kind]
-        lines = [label[name] + (f": {_p_value(tests.loc[name])}" * reached) for name in names]
+        tests = getattr(result.flow, kind)
+        lines = [label[name] + (f": {_p_value(tests[name])}" * reached) for name in names]
         return "\n".join([title, *lines])
 
     middle, path = (len(ends) - 1) / 2, tuple(result.path)
@@ -68,8 +66,8 @@ def draw_flow(area: FigureBase, result: "Comparison") -> None:
     )
 
 
-def _p_value(test: Any) -> str:
-    return "no test" if np.isnan(test["p_value"]) else p_clause(test, with_error=False)
+def _p_value(test: FitTest) -> str:
+    return p_clause(test, with_error=False) if test.is_made else "no test"
 
 
 def _box(ax: Axes, x: float, y: float, text: str, colour: str | None) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,51 +9,44 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator
 from scipy.optimize import isotonic_regression
-from scipy.special import logit
 
 from ...data.messages import listing
-from ..words import level
+from ...results.fit import FitRecord
+from ..text.words import level
 from .canvas import legend_below, resize
 from .lettering import short, shortened
 from .palette import GREY, INK, PALE, model_colour
-
-if TYPE_CHECKING:
-    from ...api.fit_result import Fit
 
 _MOST_ITEMS = 120
 _MOST_NAMED_IN_OVERVIEW = 12
 _MAP_EDGE = 5.0
 
 
-def has_ability(fit: "Fit") -> bool:
-    return fit.item_curves().index.names[1] == "ability"
-
-
 def draw_items(
     area: FigureBase,
-    fit: "Fit",
+    fit: FitRecord,
     *,
     items: Sequence[str] | None = None,
     ci_prob: float = 0.95,
     color: str | None = None,
 ) -> None:
-    curves = fit.item_curves(ci_prob=ci_prob)
+    curves = fit.tables["item_curves"]
     names, note = chosen_items(list(curves.index.unique("item")), items, _MOST_ITEMS)
-    draw = _curve_tiles if has_ability(fit) else _class_profiles
+    draw = _curve_tiles if fit.latent == "ability" else _class_profiles
     title = f"{short(fit.label)}: chance of a right answer, with {level(ci_prob)} bands{note}"
     draw(area, curves.loc[names], color or model_colour(fit.name), title)
 
 
-def draw_items_briefly(area: FigureBase, fit: "Fit") -> None:
+def draw_items_briefly(area: FigureBase, fit: FitRecord) -> None:
     """All the items in one panel, however many there are."""
-    curves = fit.item_curves()["p_right"]
+    curves = fit.tables["item_curves"]["p_right"]
     n_items = len(curves.index.unique("item"))
     if n_items <= _MOST_NAMED_IN_OVERVIEW:
         draw_items(area, fit)
         return
     ax, colour = area.subplots(), model_colour(fit.name)
     levels, success = curves.index.unique(1), curves.to_numpy().reshape(n_items, -1)
-    if has_ability(fit):
+    if fit.latent == "ability":
         ax.plot(levels, success.T, color=colour, alpha=0.4, lw=1)
         ax.set_xlabel("Ability")
     else:
@@ -136,16 +128,17 @@ def _class_profiles(area: FigureBase, curves: pd.DataFrame, colour: str, title: 
     legend_below(area, handles)
 
 
-def draw_person_item_map(area: FigureBase, fit: "Fit", *, color: str | None = None) -> None:
+def draw_person_item_map(area: FigureBase, fit: FitRecord, *, color: str | None = None) -> None:
     _person_item_map(area, fit, color or model_colour(fit.name), _MOST_ITEMS)
 
 
-def draw_map_briefly(area: FigureBase, fit: "Fit") -> None:
+def draw_map_briefly(area: FigureBase, fit: FitRecord) -> None:
     _person_item_map(area, fit, model_colour(fit.name), _MOST_NAMED_IN_OVERVIEW)
 
 
-def _person_item_map(area: FigureBase, fit: "Fit", colour: str, most_named: int) -> None:
-    places, people = _item_places(fit).sort_values(), fit.persons().dropna(subset="ability")
+def _person_item_map(area: FigureBase, fit: FitRecord, colour: str, most_named: int) -> None:
+    places = fit.tables["item_locations"].sort_values()
+    people = fit.tables["persons"].dropna(subset="ability")
     named = len(places) <= most_named
     resize(area, 7.5, max(4.5, 1.3 + 0.145 * len(places) * named))
     left, right = area.subplots(1, 2, sharey=True, width_ratios=[1, 2.2 if named else 1])
@@ -173,19 +166,6 @@ def _person_item_map(area: FigureBase, fit: "Fit", colour: str, most_named: int)
     right.plot(np.full(len(shown), 0.03), shown, "o", color=colour, ms=4)
     right.set(xlim=(0, 1), xticks=[])
     right.spines["bottom"].set_visible(False)
-
-
-def _item_places(fit: "Fit") -> pd.Series:
-    """The ability at which each curve crosses one half, whatever the model calls its parameters."""
-
-    def crossing(curve: pd.Series) -> float:
-        logits = logit(curve.to_numpy().clip(1e-12, 1 - 1e-12))
-        at = min(np.abs(logits).argmin(), len(logits) - 2)
-        ability = curve.index.get_level_values("ability")
-        slope = (logits[at + 1] - logits[at]) / (ability[at + 1] - ability[at])
-        return ability[at] - logits[at] / (slope or 1e-12)
-
-    return fit.item_curves()["p_right"].groupby("item", sort=False).apply(crossing)
 
 
 def _spread(places: np.ndarray, low: float, high: float, slots: int) -> np.ndarray:

@@ -1,7 +1,5 @@
 """The estimate of π*: its curve of G², and the table split in two."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -10,24 +8,22 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import FigureBase
 from scipy.special import ndtri
 
-from ..words import level, misfit, percent
+from ...results.pi_star import PiStarRecord
+from ..text.words import level, misfit, percent
 from .canvas import as_percent, legend_below, resize
 from .lettering import columns, short, shortened
 from .palette import ESTIMATE_MARK, GREY, INK, model_colour
-
-if TYPE_CHECKING:
-    from ...api.pi_star_result import PiStar
 
 _MOST_BARS, _MOST_ROWS, _MOST_COLUMNS = 32, 24, 10
 
 
 def draw_profile(
-    area: FigureBase, index: "PiStar", *, ci_prob: float = 0.95, color: str | None = None
+    area: FigureBase, index: PiStarRecord, *, ci_prob: float = 0.95, color: str | None = None
 ) -> None:
     resize(area, 7, 4)
-    ax, limit = area.subplots(), index.lower_limit(ci_prob=ci_prob)
+    ax, limit = area.subplots(), index.tables["lower_limit"]
     critical = ndtri(ci_prob) ** 2
-    ax.plot(index.profile(), color=color or model_colour(index.name), lw=2)
+    ax.plot(index.tables["profile"], color=color or model_colour(index.name), lw=2)
     limit_words = f"{level(ci_prob)} lower limit {percent(limit)}"
     handles = [
         ax.axhline(critical, color=GREY, ls=":", label=f"G² = {critical:.2f}"),
@@ -42,7 +38,7 @@ def draw_profile(
     legend_below(area, handles, 2 if index.is_bound else 3)
 
 
-def draw_decomposition(area: FigureBase, index: "PiStar", *, color: str | None = None) -> None:
+def draw_decomposition(area: FigureBase, index: PiStarRecord, *, color: str | None = None) -> None:
     colour = color or model_colour(index.name)
     parts = {
         "Observed": index.n_people * index.observed,
@@ -57,24 +53,24 @@ def draw_decomposition(area: FigureBase, index: "PiStar", *, color: str | None =
         _bars(area, index, parts, colour, title)
 
 
-def decomposition_height(index: "PiStar") -> float:
+def decomposition_height(index: PiStarRecord) -> float:
     shape = index.observed.shape
     if _suits_grids(index):
         return 2.2 + 0.3 * np.prod(shape) / index.observed.sizes[_across(index)]
     return 1.8 + 0.17 * min(index.observed.size, _MOST_BARS)
 
 
-def _estimate(index: "PiStar") -> str:
+def _estimate(index: PiStarRecord) -> str:
     return misfit(index.estimate, index.is_bound)
 
 
-def _across(index: "PiStar") -> str:
+def _across(index: PiStarRecord) -> str:
     """The variable for the columns: the last, unless it is too long for them."""
     sizes = index.observed.sizes
     return str(next((d for d in reversed(list(sizes)) if sizes[d] <= _MOST_COLUMNS), [*sizes][-1]))
 
 
-def _suits_grids(index: "PiStar") -> bool:
+def _suits_grids(index: PiStarRecord) -> bool:
     n_columns = index.observed.sizes[_across(index)]
     fits = n_columns <= _MOST_COLUMNS and index.observed.size / n_columns <= _MOST_ROWS
     return index.observed.ndim > 1 and fits
@@ -91,7 +87,7 @@ def _joined(labels: pd.Index, width: int) -> list[str]:
 
 
 def _grids(
-    area: FigureBase, index: "PiStar", parts: dict[str, xr.DataArray], colours: list[str]
+    area: FigureBase, index: PiStarRecord, parts: dict[str, xr.DataArray], colours: list[str]
 ) -> None:
     resize(area, 11, decomposition_height(index))
     across, observed = _across(index), index.observed
@@ -133,7 +129,7 @@ def _shaded_counts(ax: Axes, cells: np.ndarray, colour: str, total: float) -> No
 
 
 def _bars(
-    area: FigureBase, index: "PiStar", parts: dict[str, xr.DataArray], colour: str, title: str
+    area: FigureBase, index: PiStarRecord, parts: dict[str, xr.DataArray], colour: str, title: str
 ) -> None:
     resize(area, 8, decomposition_height(index))
     table = pd.DataFrame({name: part.to_series() for name, part in parts.items()})

@@ -2,68 +2,55 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from matplotlib.figure import FigureBase
 
-from ...errors import DataError
+from ...results.comparison import ComparisonRecord
+from ...results.fit import FitRecord
+from ...results.pi_star import PiStarRecord
 from .canvas import resize
 from .counts import draw_cells, draw_scores, fits_of
 from .flow import draw_flow
-from .items import draw_items_briefly, draw_map_briefly, has_ability
+from .items import draw_items_briefly, draw_map_briefly
 from .lettering import short
 from .misfit import decomposition_height, draw_decomposition, draw_profile
 from .posteriors import draw_lambda, draw_pi_stars, draw_posterior
-
-if TYPE_CHECKING:
-    from ...api.compare_result import Comparison
-    from ...api.fit_result import Fit
-    from ...api.pi_star_result import PiStar
 
 type Row = tuple[float, Sequence[Callable[[FigureBase, Any], None]]]
 
 _DEGENERATE = {"unrelated": "no common skill", "all_or_none": "the answers are all-or-none"}
 
 
-def _gives(table: Callable[[], Any]) -> bool:
-    try:
-        table()
-    except DataError:
-        return False
-    return True
+def has_items(fit: FitRecord) -> bool:
+    return fit.offers("item_curves")
 
 
-def has_items(fit: "Fit") -> bool:
-    return _gives(fit.item_curves)
-
-
-def has_map(fit: "Fit") -> bool:
-    return has_items(fit) and has_ability(fit)
+def has_map(fit: FitRecord) -> bool:
+    return fit.offers("item_locations")
 
 
 def has_scores(result: Any) -> bool:
-    return all(
-        has_items(fit) and _gives(fit.score_distribution) for fit in fits_of(result).values()
-    )
+    return all(fit.offers("score_distribution") for fit in fits_of(result).values())
 
 
 def has_cells(result: Any) -> bool:
     fits = fits_of(result).values()
-    return not has_scores(result) and all(_gives(fit.expected_counts) for fit in fits)
+    return not has_scores(result) and all(fit.offers("expected_counts") for fit in fits)
 
 
-def has_lambda(result: "Comparison") -> bool:
+def has_lambda(result: ComparisonRecord) -> bool:
     return not (math.isnan(result.lam) or result.degenerate)
 
 
-def has_profile(index: "PiStar") -> bool:
-    return _gives(index.profile)
+def has_profile(index: PiStarRecord) -> bool:
+    return index.offers("profile")
 
 
-def comparison_overview(area: FigureBase, result: "Comparison") -> None:
+def comparison_overview(area: FigureBase, result: ComparisonRecord) -> None:
     counts = [draw_scores] * has_scores(result) + [draw_cells] * has_cells(result)
     rows: list[Row] = [(3.9, [draw_flow]), (3.4, [draw_lambda] * has_lambda(result) + counts)]
-    if result.pi_star:
+    if result.indices:
         rows.append((3, [draw_pi_stars]))
     words = {name: short(fit.label, 40) for name, fit in result.fits.items()}
     words |= {"both": "both models are acceptable", "neither": "neither model is acceptable"}
@@ -73,15 +60,15 @@ def comparison_overview(area: FigureBase, result: "Comparison") -> None:
     _page(area, result, f"Verdict: {words[result.verdict]}{borderline}", rows)
 
 
-def fit_overview(area: FigureBase, fit: "Fit") -> None:
-    rows: list[Row] = [(5, [draw_cells])]
+def fit_overview(area: FigureBase, fit: FitRecord) -> None:
+    rows: list[Row] = [(5, [draw_cells] * has_cells(fit))]
     if has_items(fit):
         below = [draw_scores] * has_scores(fit) + [draw_map_briefly] * has_map(fit)
         rows = [(4, [draw_items_briefly]), (3.8, below)]
     _page(area, fit, f"Fit of {short(fit.label, 40)}", rows)
 
 
-def pi_star_overview(area: FigureBase, index: "PiStar") -> None:
+def pi_star_overview(area: FigureBase, index: PiStarRecord) -> None:
     above: list = [draw_posterior] if index.idata is not None else []
     above += [draw_profile] if has_profile(index) else []
     rows: list[Row] = [(3.3, above), (decomposition_height(index), [draw_decomposition])]

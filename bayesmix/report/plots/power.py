@@ -1,18 +1,14 @@
 """A study's power curve."""
 
-from typing import TYPE_CHECKING
-
 from matplotlib.figure import FigureBase
 
+from ...results.study import StudyRecord
 from .canvas import as_percent, legend_below, resize
 from .lettering import short
 from .palette import GREY, INK, model_colours
 
-if TYPE_CHECKING:
-    from ...api.study_result import Study
 
-
-def draw_power(area: FigureBase, study: "Study", *, rule: str = "verdict") -> None:
+def draw_power(area: FigureBase, study: StudyRecord, *, rule: str = "verdict") -> None:
     rates, settings = study.verdicts(rule), study.settings
     if rates.empty:
         area.text(0.5, 0.5, "The study was stopped before any data set was finished.", ha="center")

@@ -1,0 +1,1 @@
+"""What a fit says about the model, the items and the people."""

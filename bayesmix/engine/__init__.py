@@ -1,0 +1,1 @@
+"""MAP estimates and posterior draws, for any model."""

@@ -1,0 +1,1 @@
+"""Compiled code, and every use of a private interface of nutpie, PyTensor or numba."""

@@ -1,1 +1,0 @@
-"""Compiling a model once, then fitting, sampling and checking it."""

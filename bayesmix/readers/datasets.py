@@ -1,0 +1,106 @@
+"""Small published data sets that come with the package."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..errors import DataError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..data.responses import Responses
+    from ..data.table import Table
+
+
+class _Entry(NamedTuple):
+    kind: str
+    size: str
+    description: str
+    citation: str
+    copied_from: str
+
+
+_CATALOGUE = {
+    "lsat6": _Entry(
+        "responses",
+        "1,000 people, 5 items",
+        "Law School Admission Test, section 6",
+        "Thissen (1982), Psychometrika 47",
+        "R package mirt",
+    ),
+    "lsat7": _Entry(
+        "responses",
+        "1,000 people, 5 items",
+        "Law School Admission Test, section 7",
+        "Bock and Lieberman (1970), Psychometrika 35",
+        "R package mirt",
+    ),
+    "stouffer_toby": _Entry(
+        "responses",
+        "216 people, 4 items",
+        "Choices in four situations of role conflict",
+        "Stouffer and Toby (1951), American Journal of Sociology 56",
+        "R package poLCA",
+    ),
+    "eye_hair": _Entry(
+        "table",
+        "592 people, 4 x 4",
+        "Eye colour by hair colour",
+        "Snee (1974)",
+        "R package datasets",
+    ),
+    "ucb": _Entry(
+        "table",
+        "4,526 people, 2 x 2 x 6",
+        "Graduate admissions at Berkeley by gender and department",
+        "Bickel, Hammel and O'Connell (1975)",
+        "R package datasets",
+    ),
+    "occupational_status": _Entry(
+        "table",
+        "3,498 people, 8 x 8",
+        "Occupational status of British fathers and their sons",
+        "Goodman (1979)",
+        "R package datasets",
+    ),
+}
+NAMES = tuple(_CATALOGUE)
+
+
+def available() -> "pd.DataFrame":
+    """List the bundled data sets, with their kind, size, description and credit."""
+    import pandas as pd
+
+    return pd.DataFrame(list(_CATALOGUE.values()), index=pd.Index(NAMES, name="name"))
+
+
+def path(name: str) -> Path:
+    """The CSV file of a bundled data set."""
+    if name not in _CATALOGUE:
+        raise DataError(f"There is no bundled data set {name!r}. Choose from {', '.join(NAMES)}.")
+    return Path(__file__).with_name("bundled") / f"{name}.csv"
+
+
+def load(name: str) -> "Responses | Table":
+    """Load a bundled data set.
+
+    Parameters
+    ----------
+    name
+        One of the names that `available` lists.
+
+    Returns
+    -------
+    Responses or Table
+        Right/wrong answers or a count table, as the data set's kind says.
+
+    Examples
+    --------
+    >>> load("lsat7").n_people
+    1000
+    """
+    from .read_responses import read_responses
+    from .read_table import read_table
+
+    file = path(name)
+    return read_table(file) if _CATALOGUE[name].kind == "table" else read_responses(file)

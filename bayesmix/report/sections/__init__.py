@@ -1,1 +1,0 @@
-"""The words and tables of each kind of result. Nothing here samples."""

@@ -1,0 +1,1 @@
+"""Frozen records of what an analysis found. They hold no model, and word nothing."""

@@ -1,0 +1,86 @@
+"""The comparison of two models."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ..limits import check_share
+from .draws import interval
+from .findings import Diagnostics, Note
+from .fit import FitRecord
+from .flow import Challenge, FlowTests
+from .pi_star import PiStarRecord
+
+type Limit = Literal["unrelated", "all_or_none"]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ComparisonRecord:
+    """What a comparison found. The verdict is read from the tests, so the two cannot disagree."""
+
+    kind: ClassVar[str] = "comparison"
+
+    flow: FlowTests
+    degenerate: Limit | None
+    challenger: Challenge | None
+    lam: float
+    lam_curve: pd.DataFrame | None
+    fits: Mapping[str, FitRecord]
+    mixture: FitRecord | None
+    parsimony: pd.DataFrame
+    vuong: dict[str, float]
+    findings: tuple[Note, ...]
+    settings: dict[str, Any]
+    indices: Mapping[str, PiStarRecord] = field(default_factory=dict)
+    idata: xr.DataTree | None = None
+    #: None if no posterior was asked for.
+    lam_checks: Diagnostics | None = None
+
+    @property
+    def verdict(self) -> str:
+        return self.flow.decision.verdict
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        return self.flow.decision.path
+
+    @property
+    def borderline(self) -> bool:
+        return self.flow.is_borderline
+
+    @property
+    def set_aside(self) -> dict[str, str]:
+        """Items left out, each with the reason."""
+        return next(iter(self.fits.values())).set_aside
+
+    @property
+    def checks(self) -> dict[str, Diagnostics]:
+        """The diagnostics of each posterior."""
+        each = {f"pi_star[{name}]": index.checks for name, index in self.indices.items()}
+        return {name: own for name, own in {"lam": self.lam_checks, **each}.items() if own}
+
+    def intervals(self, *, ci_prob: float | None = None) -> pd.DataFrame:
+        """The estimate, posterior median and interval of λ and of each π*.
+
+        A posterior that failed its checks has NaN for its figures, and ``reliable`` false.
+        """
+        if self.lam_checks is None:
+            raise ValueError("No posterior was drawn. Run compare again without posterior=False.")
+        ci_prob = self.settings["ci_prob"] if ci_prob is None else ci_prob
+        check_share("ci_prob", ci_prob)
+        draws = np.nan if self.idata is None else self.idata["posterior"]["lam"].data
+        lam = interval(np.asarray(draws), ci_prob, self.lam_checks.reliable)
+        rows = [{"estimate": self.lam, **lam, "is_bound": False}] + [
+            {
+                "estimate": index.estimate,
+                **index.interval(ci_prob=ci_prob),
+                "is_bound": index.is_bound,
+            }
+            for index in self.indices.values()
+        ]
+        table = pd.DataFrame(rows, pd.Index(list(self.checks), name="quantity"))
+        return table.assign(reliable=[own.reliable for own in self.checks.values()])
