@@ -11,8 +11,11 @@ from .api.pi_star_result import PiStar as PiStar
 from .api.pi_star_result import PiStarComparison as PiStarComparison
 from .api.population import Population as Population
 from .api.population import simulate as simulate
+from .api.ranking import rank_models as rank_models
 from .api.residual_mixture import ResidualMixture as ResidualMixture
 from .api.saving import load as load
+from .api.shape import Shape as Shape
+from .api.shape import shape as shape
 from .api.study import Study as Study
 from .api.study import study as study
 from .data.responses import Responses as Responses
@@ -30,6 +33,7 @@ from .models.grid_model import GridModel as GridModel
 from .models.items.latent_class import LatentClass as LatentClass
 from .models.items.lsm import LSM as LSM
 from .models.items.rasch import Rasch as Rasch
+from .models.items.three_pl import ThreePL as ThreePL
 from .models.items.two_pl import TwoPL as TwoPL
 from .models.mixtures.geometric import GeometricMixture as GeometricMixture
 from .models.tables.loglinear import Independence as Independence

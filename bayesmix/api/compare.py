@@ -1,6 +1,7 @@
 """The main job: which of two models describes the data?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from itertools import compress
 from typing import Any
@@ -13,15 +14,17 @@ from ..data.keying import suspect_items
 from ..data.responses import Responses
 from ..data.tally import Data, Tally, as_tally, labelled_cells
 from ..engine.map_fit import fit_map
-from ..errors import DataError
+from ..errors import ConvergenceError, DataError
 from ..limits import check_draws
 from ..misfit.index_posterior import PI_STAR_DRAWS
 from ..models.component import Component
+from ..models.items.lsm import LSM
+from ..models.items.rasch import Rasch
 from ..models.mixtures.geometric import GeometricMixture
 from ..readers.reading import read_tally
 from ..results.findings import Note, note
 from ..selection.evidence import Evidence
-from ..selection.parsimony import information_criteria, vuong_test
+from ..selection.parsimony import parsimony_table, vuong_test
 from ..selection.pipeline import run_comparison
 from ..selection.shared_limits import shared_limit
 from .compare_draws import draw_posteriors
@@ -37,6 +40,8 @@ from .inputs import (
     settle_seed,
     working,
 )
+from .ranking import rank_models
+from .shape import Shape
 
 _PACKAGES = ("bayesmix", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy", "scipy")
 
@@ -50,6 +55,8 @@ def compare(
     alpha: float = 0.05,
     categories: Categories = "auto",
     posterior: bool = True,
+    shape: bool = True,
+    ranking: bool = True,
     lam_prior: Any = None,
     ci_prob: float = 0.95,
     draws: int = PI_STAR_DRAWS,
@@ -57,7 +64,7 @@ def compare(
     random_seed: Seed = None,
     progressbar: bool = True,
 ) -> Comparison:
-    """Decide between two models by Alvord and Macready's flow, with intervals for λ and π*.
+    """Continuum or classes, and which model? Alvord and Macready's flow, with λ and π*.
 
     Parameters
     ----------
@@ -77,6 +84,8 @@ def compare(
         and the bootstrap's tests. ``"auto"`` tests on patterns, and chooses a table for π*.
     posterior
         False gives the verdict without sampling.
+    shape, ranking
+        False leaves these out. They go with a comparison of Rasch and the LSM, and use no seed.
     lam_prior
         An unnamed PyMC distribution, instead of Normal(0.5, 1).
     draws, chains
@@ -126,7 +135,7 @@ def compare(
             challenger=evidence.challenge,
             fits={fit.model.name: Fit.of(fit, data) for fit in (first, other)},
             mixture=Fit.of(evidence.mixture, data) if evidence.mixture else None,
-            parsimony=information_criteria((first, other)),
+            parsimony=parsimony_table((first, other)),
             vuong=vuong_test((first, other)),
             findings=tuple(findings),
             lam_prior=lam_prior,
@@ -142,9 +151,22 @@ def compare(
             | _lam_settings(evidence),
             **_lam_fields(evidence),
         )
+        if isinstance(data, Responses) and set(map(type, mixture.parts)) == {Rasch, LSM}:
+            result = _with_shape(result, data) if shape else result
+            result = replace(result, ranking=rank_models(data)) if ranking else result
         if not posterior:
             return result
         return draw_posteriors(result, evidence, mixture, blocks, draws, chains, draws_rng)
+
+
+def _with_shape(result: Comparison, data: Responses) -> Comparison:
+    try:
+        found = Shape.of(data)
+    except ConvergenceError:
+        return replace(result, findings=(*result.findings, note("no_shape")))
+    if result.degenerate == "unrelated":
+        found = replace(found, answer="undecided", is_unrelated=True)
+    return replace(result, shape=found)
 
 
 def _suspects(evidence: Evidence, data: Data) -> list[Note]:

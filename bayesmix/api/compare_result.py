@@ -17,6 +17,7 @@ from .fit_result import Fit, without_needless_cells
 from .inputs import Seed, working
 from .pi_star_result import PiStar
 from .result import ModelResult, Result
+from .shape import Shape
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -25,6 +26,11 @@ class Comparison(Result, ComparisonRecord):
 
     Attributes
     ----------
+    shape
+        Whether ability has one hump or two, as from `shape`. It is None, as is the ranking, unless
+        Rasch is compared with the LSM.
+    ranking
+        Those two and richer models, the best at predicting new people first, as from `rank_models`.
     verdict
         A model's name, ``"both"`` or ``"neither"``.
     path
@@ -66,6 +72,7 @@ class Comparison(Result, ComparisonRecord):
     fits: Mapping[str, Fit]
     mixture: Fit | None
     indices: Mapping[str, PiStar] = field(default_factory=dict)
+    shape: Shape | None = None
     lam_prior: Tensor | None = field(default=None, metadata={"is_code": True})
 
     @property

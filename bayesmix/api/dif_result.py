@@ -50,4 +50,4 @@ class Dif(Result, DifRecord):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(notes(self, for_others=False))
+        return tuple(notes(self))

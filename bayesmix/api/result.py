@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from ..errors import DataError
 from ..models.component import Component
 from ..report.summary import TABLES as SUMMARY_TABLES
-from ..report.summary import Summary, describe
+from ..report.summary import Summary, tables_of
 from ..threads import exclusively
 from .inputs import working
 
@@ -27,9 +27,12 @@ _DEFAULTS = {"ci_prob": 0.95, "ability": 0.0}
 class Result:
     """Base of all results."""
 
-    def summary(self) -> Summary:
-        """The answer in plain words, then the evidence: text, or a page in a notebook."""
-        return Summary.of(describe(self.record(SUMMARY_TABLES if self._is_quick else ())))
+    def summary(self, *, full: bool = False) -> Summary:
+        """The answer in plain words, then the evidence: text, or a page in a notebook.
+
+        With `full`, every test and table is worked out and shown whole.
+        """
+        return Summary.of(self.record(tables_of(self) if full or self._is_quick else ()), full)
 
     @exclusively()
     def plot(self, kind: str | None = None, **options: Any) -> "Figure":

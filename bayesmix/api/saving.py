@@ -12,10 +12,11 @@ from ..models.component import Component
 from ..models.mixtures.geometric import Fixed
 from ..results.findings import Diagnostics, FitTest, Note
 from ..results.flow import Challenge, FlowTests
+from ..results.shape import HumpFit
 from ..storage import records
 from .result import Result
 
-_PARTS = Events, Space, Tally, Fixed, Diagnostics, FitTest, Note, Challenge, FlowTests
+_PARTS = Events, Space, Tally, Fixed, Diagnostics, FitTest, Note, Challenge, FlowTests, HumpFit
 
 
 def load(path: str | os.PathLike[str], *, models: Sequence[Component] = ()) -> Any:

@@ -10,7 +10,7 @@ from ..misfit.estimate import Problem, decompose
 from ..misfit.index_posterior import PI_STAR_DRAWS
 from ..models.mixtures.geometric import GeometricMixture
 from ..selection.evidence import Evidence
-from ..selection.parsimony import information_criteria, vuong_test
+from ..selection.parsimony import parsimony_table, vuong_test
 from ..selection.pipeline import run_comparison, sample_indices
 from ..selection.replicates import FAILURES, failure_row
 from .inputs import MIN_ITEMS_TO_COMPARE, read_for
@@ -78,7 +78,7 @@ class Replicate:
 
     def _parsimony(self, evidence: Evidence) -> dict:
         names = [part.name for part in self.mixture.parts]
-        criteria, vuong = information_criteria(evidence.fits), vuong_test(evidence.fits)
+        criteria, vuong = parsimony_table(evidence.fits), vuong_test(evidence.fits)
         closer = names[vuong["z"] > 0] if vuong["p_value"] <= self.alpha else "both"
         return {"aic": criteria["aic"].idxmin(), "bic": criteria["bic"].idxmin(), "vuong": closer}
 

@@ -12,9 +12,10 @@ import pandas as pd
 from ..api.compare_result import Comparison
 from ..api.dif_result import Dif
 from ..api.pi_star_result import PiStar, PiStarComparison
-from ..report.text.comparison import leading_notes, notes
+from ..api.shape import Shape
+from ..report.text.comparison import notes
 from ..report.text.notes import problem
-from ..report.text.pi_star import NEEDS_COUNTS
+from ..report.text.pi_star import needs_counts
 from ..report.text.verdict import headline
 
 _NO_POSTERIOR = dict.fromkeys(("median", "lower", "upper", "reliable"))
@@ -37,6 +38,8 @@ def _comparison(result: Comparison) -> dict:
             {} if result.lam_checks.reliable else {"problem": problem(result.lam_checks.problems)}
         )
     return {
+        "shape": result.shape and _shape(result.shape),
+        "ranking": result.ranking,
         "verdict": result.verdict,
         "answer": headline(result),
         "path": result.path,
@@ -50,9 +53,14 @@ def _comparison(result: Comparison) -> dict:
         "vuong": result.vuong,
         "set_aside": result.set_aside,
         "opposed": getattr(next(iter(result.fits.values())).data, "opposed", ()),
-        "notes": [*leading_notes(result), *notes(result, full=False)],
+        "notes": notes(result),
         **{name: result.settings[name] for name in ("method", "alpha", "ci_prob")},
     }
+
+
+def _shape(shape: Shape) -> dict:
+    figures = {name: getattr(shape, name) for name in ("answer", "lead", "margins", "n_people")}
+    return figures | {"fits": {side: vars(fit) for side, fit in shape.fits.items()}}
 
 
 def _index(index: PiStar, ci_prob: float = 0.95) -> dict:
@@ -79,7 +87,7 @@ def _pi_star(index: PiStar, tolerance: float | None) -> dict:
         "tolerance": tolerance,
         "p_below": index.probability_below(tolerance) if tolerance and not index.is_bound else None,
         "set_aside": index.set_aside,
-        "notes": [] if has_counts else [NEEDS_COUNTS],
+        "notes": [] if has_counts else [needs_counts()],
     }
 
 

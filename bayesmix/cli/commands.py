@@ -17,6 +17,7 @@ from ..api.inputs import (
 from ..data.categories import Categories, parse_blocks
 from ..data.tally import Data, as_tally
 from ..errors import DataError
+from ..report.text.audience import addressed_to
 from . import inputs, outputs
 from .models import NamedModel, with_margins
 
@@ -28,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
     outputs.check_paths(args)
     args.seed = settle_seed(args.seed)
     result = {"compare": _compare, "pistar": _pi_star, "dif": _dif}[args.command](args)
-    with working(not args.quiet):
+    with working(not args.quiet), addressed_to("shell"):
         text = outputs.as_text(result, args)
     # Printed first, so that a file that cannot be written does not cost the answer.
     print(text, flush=True)
@@ -55,6 +56,7 @@ def _compare(args: argparse.Namespace) -> "Result":
         alpha=args.alpha,
         categories=categories,
         posterior=args.posterior,
+        ranking=args.ranking,
         ci_prob=args.ci_prob,
         **_shared(args),
     )

@@ -35,7 +35,7 @@ def as_text(result: Any, args: argparse.Namespace) -> str:
     if args.json:
         return as_json(result, args)
     if result.kind != "pi_star":
-        return result.summary()
+        return result.summary(full=args.details)
     # One π* keeps neither the seed nor the tolerance, so the command adds them.
     document = describe(result.record(TABLES), full=True)
     below = under_tolerance(result, args.tolerance) if args.tolerance else ""

@@ -25,7 +25,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _add_compare(commands: Any) -> None:
-    parser, output = _command(commands, "compare", "say which of two models describes the data")
+    parser, output = _command(commands, "compare", "say continuum or classes, and which model fits")
     parser.add_argument(
         "--models",
         nargs=2,
@@ -44,6 +44,9 @@ def _add_compare(commands: Any) -> None:
     )
     parser.add_argument(
         "--alpha", type=_share, default=0.05, help="level of each test (default: 0.05)"
+    )
+    parser.add_argument(
+        "--no-ranking", dest="ranking", action="store_false", help="do not rank richer models"
     )
     _add_model_options(parser)
     _add_ci_prob(parser)
@@ -109,6 +112,7 @@ def _command(commands: Any, name: str, purpose: str) -> tuple[argparse.ArgumentP
         help="skip the sampling: faster, but no posterior intervals",
     )
     output = parser.add_argument_group("output")
+    output.add_argument("--details", action="store_true", help="print every test and table")
     output.add_argument("--json", action="store_true", help="print JSON instead of words")
     output.add_argument("--quiet", action="store_true", help="show no progress")
     output.add_argument("--report", type=Path, metavar="OUT.html", help="write a page with plots")

@@ -14,7 +14,7 @@ from ..data.tally import Events, Space, Tally
 from ..errors import DataError
 from ..limits import MAX_PARAMETERS
 from ..models.component import LIKELIHOOD, Component
-from ..models.grid import Arrays, Grid, Tensors
+from ..models.grid import Arrays, Grid, Tensor, Tensors
 from ..models.observed import draw_answers
 from .fast.graph import Graph, Objective
 from .fast.kernel_numerics import KERNEL, node_demand
@@ -75,7 +75,11 @@ class Engine:
         with_jacobian = for_sampling or (with_prior and self.prior_is_unbounded)
         weights = prior_weight * np.array([with_prior, with_jacobian], dtype=float)
         _, *data = graph.data(inputs)
-        function, sizes = graph.density, self.layout.sizes
+        is_compiled = for_sampling or self.model.repays_compiling
+        function, sizes = (
+            graph.density if is_compiled else graph.interpreted_density,
+            self.layout.sizes,
+        )
         return [Objective(function, (sizes, weights, counts, *data)) for counts in samples]
 
     @cached_property
@@ -134,17 +138,25 @@ class Engine:
     def log_prior(self, x: np.ndarray) -> np.ndarray:
         return self.graph.evaluate("prior", lambda: [self.graph.log_prior()], x, self.layout)[0]
 
-    def grid(self, x: np.ndarray) -> Grid:
-        """The grid at each row of `x`, with normalised weights. The rows share their positions."""
+    def expressions(
+        self, name: str, build: Callable[[Tensors, Tensors], list[Tensor]], x: np.ndarray
+    ) -> list[np.ndarray]:
+        """At each row of `x`, what `build` makes of the parameters and the grid's inputs."""
         with KERNEL.in_use():
             inputs = self.model.grid_inputs(self.space)
         graph = self._template("grid", inputs)
+        return graph.evaluate(
+            name, lambda: build(graph.params, graph.inputs), x, self.layout, inputs
+        )
 
-        def outputs() -> list:
-            parts = vars(self.model.grid(graph.params, graph.inputs)).values()
+    def grid(self, x: np.ndarray) -> Grid:
+        """The grid at each row of `x`, with normalised weights. The rows share their positions."""
+
+        def outputs(params: Tensors, inputs: Tensors) -> list[Tensor]:
+            parts = vars(self.model.grid(params, inputs)).values()
             return [part for part in parts if part is not None]
 
-        log_weights, logits, *found = graph.evaluate("grid", outputs, x, self.layout, inputs)
+        log_weights, logits, *found = self.expressions("grid", outputs, x)
         # Nodes that were crossed with others no longer match the grid.
         positions = [own[0] for own in found if own.shape[1] == logits.shape[1]]
         return Grid(log_softmax(log_weights, axis=-1), logits, *positions)

@@ -128,13 +128,17 @@ def fit_map(
     return fit
 
 
-def fit_from(engine: Engine, tally: Tally, starts: np.ndarray, prior_weight: float = 1.0) -> MapFit:
+def fit_from(
+    engine: Engine, tally: Tally, starts: np.ndarray, prior_weight: float = 1.0, rough: bool = False
+) -> MapFit:
+    """A `rough` fit is good to about a hundredth in log-likelihood, and is much quicker."""
     objectives = engine.objectives(tally, prior_weight=prior_weight) * len(starts)
     tolerance = TOLERANCE * min(1.0, tally.n_people / 100)
     if not tally.space.of_items:  # Pearson's X² of a badly fitting table magnifies any error.
         tolerance /= 1000
     elif prior_weight < 1:  # The last steps toward a boundary are slow, and change nothing.
         tolerance = _REFIT_TOLERANCE / 10
+    tolerance = _REFIT_TOLERANCE if rough else tolerance
     optima = maximise(objectives, starts, first_guess(engine, tally), tolerance)
     return replace(best_fit(engine, tally, optima), prior_weight=prior_weight)
 
@@ -170,4 +174,6 @@ def first_guess(engine: Engine, tally: Tally) -> np.ndarray:
 
 
 def _is_long(engine: Engine) -> bool:
-    return engine.size > _MANY_PARAMETERS and engine.model.latent is not None
+    # L-BFGS takes one row at a time, which is dear without a compiled density.
+    most = _MANY_PARAMETERS * (1 if engine.model.repays_compiling else 2)
+    return engine.size > most and engine.model.latent is not None

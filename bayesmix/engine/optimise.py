@@ -14,10 +14,12 @@ from scipy.optimize import minimize
 
 from ..threads import by_slices
 from .fast.graph import GRADIENT, LOG_LIKELIHOOD, VALUE, Objective
+from .fast.interpreter import Interpreted
 
 _RUNNING, _CONVERGED, _FAILED = 0, 1, 2
 _LONGEST_MOVE = 2.0
 _QUICK_EVALUATION = 1e-4
+_ROWS_AT_ONCE = 16
 _MOST_ENTRIES = 20_000_000  # Of all the matrices held at once.
 
 
@@ -60,12 +62,20 @@ def maximise(
 
     def evaluate(x: np.ndarray, which: np.ndarray) -> np.ndarray:
         def some(rows: slice) -> tuple:
-            pairs = zip(x[rows], map(objectives.__getitem__, which[rows].tolist()), strict=True)
-            return (np.array([function(row, *data)[0] for row, (function, data) in pairs]),)
+            return (_at_rows([objectives[at] for at in which[rows].tolist()], x[rows]),)
 
         return by_slices(some, len(x), seconds * len(x))[0]
 
     return climb(evaluate, starts, covariance, tolerance)
+
+
+def _at_rows(objectives: Sequence[Objective], x: np.ndarray) -> np.ndarray:
+    if isinstance(density := objectives[0].density, Interpreted):
+        parts = (np.s_[at : at + _ROWS_AT_ONCE] for at in range(0, len(x), _ROWS_AT_ONCE))
+        return np.vstack([density.on_rows(x[s], [o.data for o in objectives[s]]) for s in parts])
+    return np.array(
+        [function(row, *data)[0] for row, (function, data) in zip(x, objectives, strict=True)]
+    )
 
 
 def holding(objective: Objective, is_held: np.ndarray) -> Objective:
@@ -98,6 +108,8 @@ def _limited_memory(
 def _shareable_seconds(objective: Objective, x: np.ndarray) -> float:
     """The time of one evaluation, or 0 if threads would spend it passing the GIL to and fro."""
     function, data = objective
+    if isinstance(function, Interpreted):
+        return 0.0
     x, began = np.array(x, dtype=float), time.perf_counter()
     function(x, *data)
     seconds = time.perf_counter() - began
@@ -129,10 +141,9 @@ def climb(
 
 def laplace_covariance(objective: Objective, x: np.ndarray, min_precision: float) -> np.ndarray:
     """The inverse of the negative Hessian, with flat directions held to `min_precision`."""
-    function, data = objective
     step = 1e-5
     shifted = x + step * np.eye(len(x) + 1, len(x), -1)
-    gradients = np.array([function(row, *data)[0][GRADIENT] for row in shifted])
+    gradients = _at_rows([objective] * len(shifted), shifted)[:, GRADIENT]
     hessian = np.nan_to_num((gradients[1:] - gradients[0]) / step)
     precisions, axes = np.linalg.eigh(-(hessian + hessian.T) / 2)
     return (axes / np.maximum(np.abs(precisions), min_precision)) @ axes.T

@@ -1,8 +1,11 @@
 """Posterior draws of a fitted model's own parameters."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..limits import check_draws
+from ..models.grid import Arrays
 from .engine import Engine
 from .fast.c_density import Whitened
 from .fast.nuts import SamplerSettings
@@ -26,18 +29,23 @@ def sample_parameters(
     rng: np.random.Generator,
     optima: np.ndarray | None = None,
     options: Options | None = None,
+    reported: tuple[Callable[[np.ndarray], Arrays], list[str]] | None = None,
 ) -> Run:
-    """Chains start at the mode or, to expose any others, among the given `optima`."""
+    """Chains start at the mode or, to expose any others, among the given `optima`.
+
+    `reported` says what to derive from the draws and what to judge, if not the parameters.
+    """
     fit.tally.whole_counts("A posterior")
     check_draws(draws, chains, len(fit.x))
     engine, x, options = fit.engine, fit.x, options or {}
     if fit.model.is_flat:
         engine = Engine(fit.model.with_proper_priors(), fit.tally.space)
         x, optima = fit_from(engine, fit.tally, np.clip(x, -5, 5)[None]).x, None
+    derive, judged = reported or (engine.values, list(engine.dims))
     if need_pymc(options):
         built = engine.model.build(fit.tally, weighted=True)
         trace = sample_with_pymc(built, draws, chains, rng, options)
-        return run_from([trace], engine.graph, engine.layout, engine.values, list(engine.dims))
+        return run_from([trace], engine.graph, engine.layout, derive, judged)
     objective = engine.objectives(fit.tally, for_sampling=True)[0]
     starts = x[None] if optima is None else optima
     starts = starts[np.linspace(0, len(starts) - 1, chains).astype(int)]
@@ -46,8 +54,8 @@ def sample_parameters(
         [[Whitened(objective, start, covariance) for start in starts]],
         draws=draws,
         attempts=following(_ATTEMPTS, options),
-        derive=engine.values,
-        judged=list(engine.dims),
+        derive=derive,
+        judged=judged,
         rng=rng,
         task=f"Sampling {fit.model.label}",
     )

@@ -56,6 +56,8 @@ class Component:
     prior_names: ClassVar[tuple[str, ...]] = ()
     #: Whether one compiled graph serves data of any size.
     size_free: ClassVar[bool] = False
+    #: Whether MAP fits are so many that the density should be compiled for them.
+    repays_compiling: ClassVar[bool] = True
     #: Whether every parameter is known to be identified, given enough cells.
     is_identified: ClassVar[bool] = False
     #: Whether an item that runs against the rest would spoil the fit, and is set aside.

@@ -11,6 +11,7 @@ type Tensors = dict[str, Tensor]
 type Arrays = dict[str, np.ndarray]
 
 CERTAIN_LOGIT = 700.0
+_SURE = 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,3 +51,9 @@ class Grid:
         given_node = (answers >= 0) @ first.T + chosen.flatten(2) @ logits.flatten(2).T
         log_weights = pt.special.log_softmax(self.log_weights, axis=1)
         return pt.logsumexp(log_weights[strata] + given_node, axis=1)
+
+
+def with_asymptotes(logits: Tensor, guess: Tensor, slip: Tensor | float) -> Tensor:
+    """The logits of chances that run from `guess` to 1 - `slip`, and not from 0 to 1."""
+    odds = pt.exp(pt.clip(logits, -_SURE, _SURE))
+    return pt.log((guess + (1 - slip) * odds) / (1 - guess + slip * odds))

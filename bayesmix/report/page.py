@@ -8,7 +8,8 @@ from typing import Any
 
 from ..storage.atomic import replacing
 from .plots import report_figures, tables_of_figures, to_png
-from .summary import TABLES, describe
+from .summary import describe, tables_of
+from .text.audience import addressed_to
 from .text.document import Bullets, Section, TextTable, render
 from .text.methods import methods
 from .text.notes import problem
@@ -20,19 +21,19 @@ _TITLES = {
     "pi_star": "Mixture index of fit",
     "pi_star_comparison": "Mixture index of fit, model by model",
     "dif": "Differential item functioning",
+    "shape": "Continuum or classes",
     "study": "Simulation study",
 }
 _PACKAGES = ("bayesmix", "pymc", "nutpie", "arviz", "numpy")
 
 
 def tables_of_page(result: Any) -> set[str]:
-    in_text = TABLES if result.kind in ("fit", "pi_star") else ("standard_errors", "items")
-    return {*in_text, *tables_of_figures(result)}
+    return {*tables_of(result), *tables_of_figures(result)}
 
 
 def write_page(result: Any, path: Path) -> Path:
     """Write the summary in full, the plots, diagnostics and methods. It names no person."""
-    with replacing(path) as scratch:
+    with replacing(path) as scratch, addressed_to("page"):
         scratch.write_text(_page(result), encoding="utf-8")
     return path
 
@@ -44,8 +45,8 @@ def _page(result: Any) -> str:
         title=_TITLES[result.kind],
         document=describe(result, full=True),
         figures=[
-            (caption, base64.b64encode(to_png(figure)).decode())
-            for caption, figure in report_figures(result)
+            (plot.caption, base64.b64encode(to_png(figure)).decode(), plot.is_detail)
+            for plot, figure in report_figures(result)
         ],
         closing=[
             Section("Sampling diagnostics", _diagnostics(result)),

@@ -14,6 +14,7 @@ from .findings import Diagnostics, Note
 from .fit import FitRecord
 from .flow import Challenge, FlowTests
 from .pi_star import PiStarRecord
+from .shape import ShapeRecord
 
 type Limit = Literal["unrelated", "all_or_none"]
 
@@ -39,6 +40,8 @@ class ComparisonRecord:
     idata: xr.DataTree | None = None
     #: None if no posterior was asked for.
     lam_checks: Diagnostics | None = None
+    shape: ShapeRecord | None = None
+    ranking: pd.DataFrame | None = None
 
     @property
     def verdict(self) -> str:

@@ -17,6 +17,11 @@ def count_at_best(start_values: np.ndarray) -> int:
     return int(np.sum(start_values > np.nanmax(start_values) - _SAME_VALUE))
 
 
+def information_criteria(log_likelihood: float, size: float, n_people: float) -> dict[str, float]:
+    deviance = -2 * log_likelihood
+    return {"aic": deviance + 2 * size, "bic": deviance + float(np.log(n_people)) * size}
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FitRecord:
     """What a fit found. `tables` holds, by name, those that have been worked out."""
@@ -43,6 +48,16 @@ class FitRecord:
     @property
     def n_people(self) -> float:
         return self.data.n_people
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion, from the log-likelihood at the estimates. Lower is better."""
+        return information_criteria(self.log_likelihood, self.n_parameters, self.n_people)["aic"]
+
+    @property
+    def bic(self) -> float:
+        """The Bayesian information criterion, likewise."""
+        return information_criteria(self.log_likelihood, self.n_parameters, self.n_people)["bic"]
 
     @property
     def starts_at_best(self) -> int:

@@ -26,7 +26,7 @@ from ..results.findings import FitTest
 from .relative import expected_ratio_shift, signed_root
 
 _DOUBT = 0.005  # The chance, at each look, of settling a p-value on the wrong side of α.
-_FAR_OUT = 8.0
+_OVERWHELMING, _FAR_OUT = 6.0, 8.0  # In standard deviations of the replicates.
 _ANSWERS_IN_MEMORY = 30_000_000
 _ANSWER_BUDGET, _CELL_BUDGET = 1_200_000_000, 1_024_000
 _MAX_FAILED_SHARE = 0.1
@@ -108,7 +108,7 @@ def bootstrap_tests(
         tests[kind] = replace(
             statistic.test,
             statistic=observed[kind],
-            p_value=p_value,
+            p_value=min(p_value, _far_tail(observed[kind], draws[kind])),
             mc_error=float(np.sqrt(variance / len(draws[kind]))),
             replicates=len(draws[kind]),
             failed=n_failed,
@@ -221,6 +221,14 @@ def _n_as_large(observed: float, draws: np.ndarray) -> int:
 
 def _p_value(observed: float, draws: np.ndarray) -> float:
     return (_n_as_large(observed, draws) + 1) / (len(draws) + 1)
+
+
+def _far_tail(observed: float, draws: np.ndarray) -> float:
+    """A p-value far beyond every replicate, from an exponential tail, which errs high there."""
+    distance = (observed - draws.mean()) / (draws.std() or np.inf)
+    return (
+        float(np.exp(-1 - distance)) if distance > _OVERWHELMING and observed > draws.max() else 1.0
+    )
 
 
 def _is_settled(observed: float, draws: np.ndarray, alpha: float, is_cheap: bool) -> bool:

@@ -11,25 +11,24 @@ from scipy.special import ndtr
 
 from ..engine.identification import n_parameters
 from ..engine.map_fit import MapFit
+from ..results.fit import information_criteria
 from ..results.flow import Pair
 from .relative import vuong_z
 
 _VALUES_AT_ONCE = 10_000_000
 
 
-def information_criteria(fits: Pair[MapFit]) -> pd.DataFrame:
-    table = pd.DataFrame(
-        {
-            "log_likelihood": [fit.log_likelihood for fit in fits],
-            "parameters": [n_parameters(fit.engine, fit.tally, fit.x) for fit in fits],
-        },
-        index=pd.Index([fit.model.name for fit in fits], name="model"),
-    )
-    deviance = -2 * table["log_likelihood"]
-    return table.assign(
-        aic=deviance + 2 * table["parameters"],
-        bic=deviance + np.log(fits[0].tally.n_people) * table["parameters"],
-    )
+def parsimony_table(fits: Pair[MapFit]) -> pd.DataFrame:
+    rows = {}
+    for fit in fits:
+        size = n_parameters(fit.engine, fit.tally, fit.x)
+        criteria = information_criteria(fit.log_likelihood, size, fit.tally.n_people)
+        rows[fit.model.name] = {
+            "log_likelihood": fit.log_likelihood,
+            "parameters": size,
+            **criteria,
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
 
 
 def vuong_test(fits: Pair[MapFit]) -> dict[str, float]:

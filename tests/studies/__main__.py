@@ -9,6 +9,8 @@ import bayesmix as bm
 from .settings import Settings
 
 STUDIES = (
+    "shape",
+    "real_data",
     "verdicts",
     "seeds",
     "long_tests",

@@ -24,6 +24,7 @@ from pytensor.graph.traversal import ancestors, graph_inputs
 from ...models.component import LIKELIHOOD, as_data
 from ...models.grid import Arrays, Tensor, Tensors
 from ...progress import compiling
+from .interpreter import Interpreted
 from .kernel_numerics import KERNEL
 
 # The density returns one array: these two values, then the gradient of the first.
@@ -100,8 +101,11 @@ class Graph:
         return [np.ascontiguousarray(inputs[data.name], data.dtype) for data in self._data]
 
     @cached_property
-    def density(self) -> Callable[..., np.ndarray]:
-        """(x, sizes, weights of prior and Jacobian, *data) -> [value, likelihood, gradient]."""
+    def interpreted_density(self) -> Callable[..., Any]:
+        """As `density`, with nothing to compile, and some 0.5 ms slower a call."""
+        return Interpreted(*self._density_graph(), ("canonicalize", _BOUNDS_TO_MINUS_INFINITY))
+
+    def _density_graph(self) -> tuple[list[Tensor], Tensor]:
         x, sizes, weights = pt.dvector("x"), pt.lvector("sizes"), pt.dvector("weights")
         (likelihood,) = self.model.replace_rvs_by_values([self.model[LIKELIHOOD]])
         total = likelihood + weights[0] * self.log_prior() + weights[1] * self._log_jacobian()
@@ -123,15 +127,19 @@ class Graph:
             held: held.type.filter_variable(held.get_value()) for held in self.model.data_vars
         }
         replacements |= dict(zip(self._data, data, strict=True))
-        output = graph_replace(output, replacements, strict=False)
+        return [x, sizes, weights, *data], graph_replace(output, replacements, strict=False)
 
+    @cached_property
+    def density(self) -> Callable[..., Any]:
+        """(x, sizes, weights of prior and Jacobian, *data) -> [value, likelihood, gradient]."""
+        inputs, output = self._density_graph()
         # With fastmath, one seed gives different draws from a cold and a warm cache.
         # Without a folder, PyTensor leaves dozens of temporary files behind in every process.
         sources = pytensor.config.generated_src_dir or str(pytensor.config.base_compiledir / "src")
         flags = pytensor.config.change_flags(numba__fastmath=False, generated_src_dir=sources)
         with compiling(), flags:
             mode = get_mode("NUMBA").including(_BOUNDS_TO_MINUS_INFINITY)
-            function = _function([x, sizes, weights, *data], [output], mode).vm.jit_fn
+            function = _function(inputs, [output], mode).vm.jit_fn
             function.targetoptions["nogil"] = True
             layout = self.layout({dim: self.model.coords[dim] for dim in self._dims})
             example = self.data({variable.name: variable.get_value() for variable in self._data})

@@ -62,6 +62,7 @@ class GridLogLikelihood(Op):
     """counts @ log probability, with its two gradients from the same pass over the data."""
 
     __props__ = ()
+    gufunc_signature = "(q),(q,m),(s,f),(n,b),(n)->(),(q),(q,m)"
 
     def make_node(self, *inputs: Tensor) -> Apply:
         outputs = [pt.dscalar(), pt.dvector(), pt.dmatrix()]

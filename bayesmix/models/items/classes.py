@@ -28,19 +28,6 @@ class ClassModel(GridModel):
         """The share of each class, and its chance of success on each item."""
         raise NotImplementedError
 
-    def random_profiles(
-        self, tally: Tally, n_starts: int, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Starts that range from classes ordered on every item to classes with no order."""
-        disorder = np.linspace(0, 1, n_starts)[:, None, None]
-        levels = np.linspace(-1, 1, self.n_classes)[:, None] * np.sqrt(self.n_classes - 1)
-        noise = rng.normal(size=(n_starts, self.n_classes, len(tally.item_means)))
-        logits = logit(tally.item_means) + (1 - 0.7 * disorder) * levels + 1.2 * disorder * noise
-        logits -= tally.start_offsets(n_starts)[:, None]
-        shares = rng.dirichlet(np.full(self.n_classes, 2.0), n_starts)
-        shares[0] = 1 / self.n_classes
-        return shares, expit(logits)
-
     def contains(self, other: Component, space: Space) -> Nesting:
         fewer = isinstance(other, ClassModel) and other.n_classes < self.n_classes
         design = other.design(space)
@@ -64,3 +51,17 @@ def finite_logit(probability: np.ndarray) -> np.ndarray:
     if not np.all((probability >= 0) & (probability <= 1)):
         raise ValueError("Shares and chances of success must lie between 0 and 1.")
     return np.clip(logit(probability), -35, 35)
+
+
+def random_profiles(
+    n_classes: int, tally: Tally, n_starts: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Shares and chances that range from classes ordered on every item to classes with no order."""
+    disorder = np.linspace(0, 1, n_starts)[:, None, None]
+    levels = np.linspace(-1, 1, n_classes)[:, None] * np.sqrt(n_classes - 1)
+    noise = rng.normal(size=(n_starts, n_classes, len(tally.item_means)))
+    logits = logit(tally.item_means) + (1 - 0.7 * disorder) * levels + 1.2 * disorder * noise
+    logits -= tally.start_offsets(n_starts)[:, None]
+    shares = rng.dirichlet(np.full(n_classes, 2.0), n_starts)
+    shares[0] = 1 / n_classes
+    return shares, expit(logits)

@@ -11,7 +11,7 @@ from ...data.tally import Space, Tally
 from ...limits import MAX_CLASSES, check_count
 from ..grid import Arrays, Tensor, Tensors
 from ..grid_model import weak_logit
-from .classes import ClassModel, finite_logit
+from .classes import ClassModel, finite_logit, random_profiles
 
 _MOST_STARTS = 250
 
@@ -77,7 +77,7 @@ class LatentClass(ClassModel):
         return pt.log(params["share"]), params["logits"]
 
     def starts(self, tally: Tally, n_starts: int, rng: np.random.Generator) -> Arrays:
-        return dict(zip(self.reported, self.random_profiles(tally, n_starts, rng), strict=True))
+        return dict(zip(self.reported, random_profiles(self.k, tally, n_starts, rng), strict=True))
 
     def free_values(self, values: Arrays) -> Arrays:
         return {"share_raw": values["share"], "logit_right_raw": finite_logit(values["p_right"])}

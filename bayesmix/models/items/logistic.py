@@ -1,6 +1,7 @@
 """What the Rasch model and the 2PL share: logistic curves over a normal ability."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pymc as pm
@@ -19,8 +20,8 @@ _STEP_LIKE_SLOPE = 7.0
 class LogisticModel(GridModel):
     """P(right | θ) = logistic(discrimination * (θ - difficulty)), with θ ~ Normal(0, 1)."""
 
-    reported = ("discrimination", "difficulty")
-    prior_names = ("discrimination", "difficulty", "intercept")
+    reported: ClassVar[tuple[str, ...]] = ("discrimination", "difficulty")
+    prior_names: ClassVar[tuple[str, ...]] = ("discrimination", "difficulty", "intercept")
     size_free = is_identified = True
 
     def slope(self) -> Tensor:

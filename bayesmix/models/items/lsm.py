@@ -10,7 +10,7 @@ from ...data.tally import Tally
 from ..component import Component
 from ..grid import Arrays, Tensor, Tensors
 from ..grid_model import weak_logit
-from .classes import ClassModel, finite_logit
+from .classes import ClassModel, finite_logit, random_profiles
 from .two_pl import TwoPL
 
 
@@ -60,7 +60,7 @@ class LSM(ClassModel):
         return params["share"] * is_master[:, 0], logits
 
     def starts(self, tally: Tally, n_starts: int, rng: np.random.Generator) -> Arrays:
-        shares, success = self.random_profiles(tally, n_starts, rng)
+        shares, success = random_profiles(2, tally, n_starts, rng)
         return {
             "master_share": shares[:, 1],
             "p_master": success[:, 1],

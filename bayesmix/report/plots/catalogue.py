@@ -2,12 +2,12 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from . import counts, dif, flow, items, misfit, overviews, posteriors, power
+from . import counts, dif, flow, items, misfit, overviews, posteriors, power, shape
 from .canvas import render
 from .palette import model_colours
 
@@ -19,11 +19,14 @@ class Plot:
     applies: Callable[[Any], bool] = lambda result: True
     #: The tables of the record, or of its parts, that it reads.
     needs: tuple[str, ...] = ()
+    #: Whether a page shows it after the tables.
+    is_detail: bool = False
 
 
+_SHAPE = "The distribution of ability that fits best with one hump, and the best with two."
 _PI_STAR = (
     "π*, the smallest share of people that a model cannot describe: its posterior, and the "
-    'estimate, which is biased upward. A figure marked "at least" is a lower bound.'
+    'estimate, which tends to be too high. A figure marked "at least" is a lower bound.'
 )
 _COUNTS = {
     "scores": Plot(
@@ -41,7 +44,12 @@ _COUNTS = {
 }
 _PLOTS: dict[str, dict[str, Plot]] = {
     "comparison": {
-        "flow": Plot(flow.draw_flow, "The decision flow, with the path that these data took."),
+        "shape": Plot(shape.draw_shape, _SHAPE, overviews.has_shape),
+        "ranking": Plot(
+            shape.draw_ranking,
+            "How far each model falls behind the best in predicting people left out of its fit.",
+            overviews.has_ranking,
+        ),
         "lambda": Plot(
             posteriors.draw_lambda,
             "Where the data sit between the models: λ is 0 at the first and 1 at the second.",
@@ -49,7 +57,11 @@ _PLOTS: dict[str, dict[str, Plot]] = {
         ),
         "pi_star": Plot(posteriors.draw_pi_stars, _PI_STAR, lambda result: bool(result.indices)),
         **_COUNTS,
+        "flow": Plot(
+            flow.draw_flow, "The decision flow, with the path that these data took.", is_detail=True
+        ),
     },
+    "shape": {"shape": Plot(shape.draw_shape, _SHAPE)},
     "fit": {
         "items": Plot(
             items.draw_items,
@@ -136,11 +148,12 @@ def tables_for(result: Any, kind: str | None, options: dict[str, Any]) -> tuple[
     return _find(result, kind, options.get("model") if result.kind in _PARTS else None)[0].needs
 
 
-def report_figures(result: Any) -> Iterator[tuple[str, Figure]]:
+def report_figures(result: Any) -> Iterator[tuple[Plot, Figure]]:
     """The plots worth showing in a report, with captions. Pyplot does not hold the figures."""
     for plot, owner in _in_report(result):
-        caption = plot.caption if owner is result else f"{plot.caption} Model: {owner.label}."
-        yield caption, _figure(plot.draw, result, owner, {}, in_pyplot=False)
+        if owner is not result:
+            plot = replace(plot, caption=f"{plot.caption} Model: {owner.label}.", is_detail=True)
+        yield plot, _figure(plot.draw, result, owner, {}, in_pyplot=False)
 
 
 def tables_of_figures(result: Any) -> set[str]:

@@ -10,6 +10,7 @@ from matplotlib.figure import FigureBase
 from ...results.comparison import ComparisonRecord
 from ...results.findings import FitTest
 from ...results.flow import decide
+from ..text.audience import advice
 from ..text.tests import p_clause
 from .canvas import resize
 from .lettering import shortened
@@ -37,17 +38,25 @@ def draw_flow(area: FigureBase, result: ComparisonRecord) -> None:
         return "\n".join([title, *lines])
 
     middle, path = (len(ends) - 1) / 2, tuple(result.path)
-    _box(ax, _STEP_X, middle, step("I. Relative fit", "relative", [first, second], True), colour)
+    _box(
+        ax,
+        _STEP_X,
+        middle,
+        step(advice("I. ") + "Relative fit", "relative", [first, second], True),
+        colour,
+    )
     for branch in dict.fromkeys(end.path[0] for end in ends):
         rows = [row for row, end in enumerate(ends) if end.path[0] == branch]
         level, lit = float(np.mean(rows)), colour if branch == path[0] else None
-        words = f"{branch}: {passing[branch[-1]]}"
+        words = advice(f"{branch}: ") + passing[branch[-1]]
         if len(ends[rows[0]].path) == 1:
             _link(ax, (_STEP_X, middle), _BRANCH_X, (_END_X, level), words, lit)
         else:
             _link(ax, (_STEP_X, middle), _BRANCH_X, (_CHECK_X, level), words, lit)
             number = ends[rows[0]].path[1].split("-")[0]
-            text = step(f"{number}. Absolute fit", "absolute", tested[number], lit is not None)
+            text = step(
+                advice(f"{number}. ") + "Absolute fit", "absolute", tested[number], lit is not None
+            )
             _box(ax, _CHECK_X, level, text, lit)
         for row in rows:
             end = ends[row]
@@ -55,14 +64,15 @@ def draw_flow(area: FigureBase, result: ComparisonRecord) -> None:
             if len(end.path) == 2:
                 yes_or_no = {"A": "acceptable", "B": "rejected"}
                 answer = (passing if len(rows) > 2 else yes_or_no)[end.path[1][-1]]
-                words = f"{end.path[1]}: {answer}"
+                words = advice(f"{end.path[1]}: ") + answer
                 _link(ax, (_CHECK_X, level), _OUTCOME_X, (_END_X, row), words, lit)
             _box(ax, _END_X, row, label.get(end.verdict, end.verdict.capitalize()), lit)
     ax.set(xlim=(-0.01, 1.01), ylim=(len(ends) - 0.5, -0.8))
     ax.set_axis_off()
     ax.set_title(
-        f"Which fits are acceptable (p > {result.settings['alpha']:g})? "
-        f"Path taken: {', '.join(path)}{' (borderline)' if result.borderline else ''}"
+        f"Which fits are acceptable (p > {result.settings['alpha']:g})?"
+        + advice(f" Path taken: {', '.join(path)}")
+        + " (borderline)" * result.borderline
     )
 
 

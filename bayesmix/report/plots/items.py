@@ -12,6 +12,7 @@ from scipy.optimize import isotonic_regression
 
 from ...data.messages import listing
 from ...results.fit import FitRecord
+from ..text.audience import advice
 from ..text.words import level
 from .canvas import legend_below, resize
 from .lettering import short, shortened
@@ -63,7 +64,7 @@ def draw_items_briefly(area: FigureBase, fit: FitRecord) -> None:
 def chosen_items(names: list[str], items: Sequence[str] | None, most: int) -> tuple[list[str], str]:
     """The items to draw, and a line for the title if some are left out unasked."""
     if items is None:
-        note = f"\nThe first {most} of {len(names)} items; choose others with items="
+        note = f"\nThe first {most} of {len(names)} items" + advice("; choose others with items=")
         return names[:most], note if len(names) > most else ""
     wanted = list(dict.fromkeys(map(str, [items] if isinstance(items, str) else items)))
     if not wanted or any(name not in names for name in wanted):

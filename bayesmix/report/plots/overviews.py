@@ -16,6 +16,7 @@ from .items import draw_items_briefly, draw_map_briefly
 from .lettering import short
 from .misfit import decomposition_height, draw_decomposition, draw_profile
 from .posteriors import draw_lambda, draw_pi_stars, draw_posterior
+from .shape import draw_ranking, draw_shape
 
 type Row = tuple[float, Sequence[Callable[[FigureBase, Any], None]]]
 
@@ -39,6 +40,14 @@ def has_cells(result: Any) -> bool:
     return not has_scores(result) and all(fit.offers("expected_counts") for fit in fits)
 
 
+def has_shape(result: ComparisonRecord) -> bool:
+    return result.shape is not None and not result.shape.is_unrelated
+
+
+def has_ranking(result: ComparisonRecord) -> bool:
+    return result.ranking is not None
+
+
 def has_lambda(result: ComparisonRecord) -> bool:
     return not (math.isnan(result.lam) or result.degenerate)
 
@@ -49,7 +58,11 @@ def has_profile(index: PiStarRecord) -> bool:
 
 def comparison_overview(area: FigureBase, result: ComparisonRecord) -> None:
     counts = [draw_scores] * has_scores(result) + [draw_cells] * has_cells(result)
-    rows: list[Row] = [(3.9, [draw_flow]), (3.4, [draw_lambda] * has_lambda(result) + counts)]
+    first = [draw_shape] * has_shape(result) + [draw_ranking] * has_ranking(result)
+    rows: list[Row] = [
+        (3.9, first or [draw_flow]),
+        (3.4, [draw_lambda] * has_lambda(result) + counts),
+    ]
     if result.indices:
         rows.append((3, [draw_pi_stars]))
     words = {name: short(fit.label, 40) for name, fit in result.fits.items()}
@@ -57,7 +70,8 @@ def comparison_overview(area: FigureBase, result: ComparisonRecord) -> None:
     if result.degenerate:
         words[result.verdict] = _DEGENERATE[result.degenerate]
     borderline = " (borderline)" if result.borderline else ""
-    _page(area, result, f"Verdict: {words[result.verdict]}{borderline}", rows)
+    shape = f"Shape: {result.shape.answer}. " if result.shape and has_shape(result) else ""
+    _page(area, result, f"{shape}Verdict: {words[result.verdict]}{borderline}", rows)
 
 
 def fit_overview(area: FigureBase, fit: FitRecord) -> None:

@@ -150,7 +150,7 @@ def draw_shares(
         ax.text(0.005, 0.85, f"{label}: {share.in_words()}", size=9, transform=ax.transAxes)
         ax.set(ylim=(0, 1.3 * ax.get_ylim()[1]), yticks=[])
         ax.spines["left"].set_visible(False)
-    handles = [Line2D([], [], **ESTIMATE_MARK, label="estimate (biased upward)")]
+    handles = [Line2D([], [], **ESTIMATE_MARK, label="estimate")]
     if any(share.is_shown for share in shares):
         words = f"median and {level(ci_prob)} interval"
         handles.insert(0, Line2D([], [], color=GREY, marker="o", lw=2.5, label=words))

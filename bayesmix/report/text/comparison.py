@@ -6,10 +6,12 @@ from ...results.comparison import ComparisonRecord
 from ...results.findings import FitTest
 from ...results.fit import FitRecord
 from . import fit as fit_words
-from . import pi_star, verdict
+from . import pi_star, ranking, verdict
+from . import shape as shape_words
+from .audience import advice
 from .document import Bullets, Document, Section, TextTable
 from .notes import unreliable, worded
-from .tests import method, p_value
+from .tests import is_near, method, outcome, p_clause, p_value
 from .words import (
     data_size,
     exact_p,
@@ -30,19 +32,74 @@ _UNSETTLED = '"Just" marks a p-value that simulation left too near α to be sure
 
 
 def describe(result: ComparisonRecord, full: bool) -> Document:
-    fits = list(result.fits.values())
-    estimates = [fit_words.estimates(fit, True, f"Estimates: {fit.label}") for fit in fits if full]
+    fits, shape, ranked = list(result.fits.values()), result.shape, result.ranking
+    findings = (
+        []
+        if result.degenerate
+        else [
+            shape_words.evidence(shape) if shape else "",
+            "" if ranked is None else ranking.best_model(ranked, shape.answer if shape else None),
+            _lam_in_brief(result),
+        ]
+    )
+    basis = f"Based on {data_size(fits[0].data)}. Seed: {result.settings['seed']}."
     return Document(
         verdict.headline(result),
-        Section("", *leading_notes(result), f"Based on {data_size(fits[0].data)}."),
-        verdict.why(result),
-        Section("The tests", _tests(result)),
-        Section("Where the data sit between the models (λ)", _lam(result)),
-        _misfit(result),
-        verdict.next_steps(result),
-        Section("Notes", Bullets(notes(result, full))),
-        *estimates,
+        Section(
+            "",
+            *leading_notes(result),
+            Bullets([*filter(None, findings), *_data_notes(result), basis]),
+        ),
+        Section("", _at_a_glance(result)),
+        details=[
+            shape_words.table(shape) if shape else Section(""),
+            Section("") if ranked is None else ranking.table(ranked, fits[0].data),
+            verdict.why(result),
+            Section("The tests", _tests(result)),
+            Section("Where the data sit between the models (λ)", _lam(result)),
+            _misfit(result),
+            verdict.next_steps(result),
+            Section("Notes", Bullets(_fit_notes(result))),
+            *(fit_words.estimates(fit, True, f"Estimates: {fit.label}") for fit in fits if full),
+        ],
     )
+
+
+def _at_a_glance(result: ComparisonRecord) -> TextTable:
+    def tested(test: FitTest) -> str:
+        return outcome(test, result.flow.alpha) + when(test.is_made, f", {p_clause(test, False)}")
+
+    rows = [
+        {
+            "Model": fit.label,
+            "Against the other": tested(result.flow.relative[name]),
+            "Against the data": tested(result.flow.absolute[name]),
+            "People outside it (π*)": pi_star.in_brief(
+                result.indices[name], result.settings["ci_prob"]
+            )
+            if name in result.indices
+            else "",
+        }
+        for name, fit in result.fits.items()
+    ]
+    is_bound = any(index.is_bound for index in result.indices.values())
+    note = when(
+        is_bound, "π* is the lower limit on part of the test, and may be far higher on all of it."
+    )
+    return TextTable(rows, list(rows[0]), note)
+
+
+def _lam_in_brief(result: ComparisonRecord) -> str:
+    first, second = (fit.label for fit in result.fits.values())
+    if pd.isna(result.lam) or (result.lam_checks and not result.lam_checks.reliable):
+        return when(pd.notna(result.lam), "λ is withheld, as its posterior failed its checks.")
+    figure = number(result.lam)
+    if result.lam_checks:
+        lam = result.intervals().loc["lam"]
+        limits = f"{number(lam.lower)} to {number(lam.upper)}"
+        limits = f"{level(result.settings['ci_prob'])} interval {limits}"
+        figure = f"{number(lam['median'])} ({limits})"
+    return f"From {first} at 0 to {second} at 1, the data sit at λ = {figure}."
 
 
 def leading_notes(result: ComparisonRecord) -> list[str]:
@@ -78,7 +135,7 @@ def _tests(result: ComparisonRecord) -> TextTable:
             "p": p_value(test),
             "χ² p": exact_p(test.p_chi2),
             "RMSEA": number(test.rmsea, 3),
-            "Outcome": _outcome(test, alpha),
+            "Outcome": outcome(test, alpha),
         }
         for (kind, name), test in tests.items()
     ]
@@ -93,16 +150,10 @@ def _tests(result: ComparisonRecord) -> TextTable:
         f"A model passes if p is above α = {alpha:g}.",
         *methods,
         when(result.flow.is_simulated, _SIMULATED),
-        when(not all(test.settled for test in tests.values()), _UNSETTLED),
+        when(any(is_near(test, alpha) for test in tests.values()), _UNSETTLED),
         when(len(rows) > 4, "The mixture's own test is no part of the verdict."),
     )
     return TextTable(rows, ["Test", "Model", "Outcome"], note)
-
-
-def _outcome(test: FitTest, alpha: float) -> str:
-    if not test.is_made:
-        return "not tested"
-    return when(not test.settled, "just ") + ("rejected" if test.rejects(alpha) else "passes")
 
 
 def _lam(result: ComparisonRecord) -> str:
@@ -133,9 +184,8 @@ def _lam(result: ComparisonRecord) -> str:
 def _misfit(result: ComparisonRecord) -> Section:
     title = "The share of people that each model cannot describe (π*)"
     if result.lam_checks is None and pd.notna(result.lam):
-        return Section(
-            title, "Not worked out. For π*, run again without posterior=False (--no-posterior)."
-        )
+        again = advice(" For π*, leave out posterior=False.", " For π*, leave out --no-posterior.")
+        return Section(title, f"Not worked out.{again}")
     indices, ci_prob = list(result.indices.values()), result.settings["ci_prob"]
     if not indices:
         return Section(title, "There is none for these data; the notes say why.")
@@ -143,10 +193,17 @@ def _misfit(result: ComparisonRecord) -> Section:
     return Section(title, meaning, pi_star.index_table(indices, ci_prob))
 
 
-def notes(result: ComparisonRecord, full: bool) -> list[str]:
-    fits = _all_fits(result)
-    lines = fit_words.data_notes(fits[0], full)
-    lines += [worded(note) for note in result.findings if note.kind != "suspect_items"]
+def notes(result: ComparisonRecord) -> list[str]:
+    return [*leading_notes(result), *_data_notes(result), *_fit_notes(result)]
+
+
+def _data_notes(result: ComparisonRecord) -> list[str]:
+    own = [worded(note) for note in result.findings if note.kind != "suspect_items"]
+    return [*fit_words.data_notes(_all_fits(result)[0]), *own]
+
+
+def _fit_notes(result: ComparisonRecord) -> list[str]:
+    fits, lines = _all_fits(result), []
     cautions = {fit.label: list(map(worded, fit.cautions)) for fit in fits}
     for note in dict.fromkeys(sum(cautions.values(), [])):
         lines.append(f"{opening(joined(k for k in cautions if note in cautions[k]))}: {note}")
@@ -158,5 +215,5 @@ def notes(result: ComparisonRecord, full: bool) -> list[str]:
         for label, test in {label: test for label, test in tests if test.failed}.items()
     ]
     starts = joined(f"{fit_words.starts(fit)} for {fit.label}" for fit in fits)
-    lines.append(f"Starts that reached the best fit: {starts}. Seed: {result.settings['seed']}.")
+    lines.append(f"Starts that reached the best fit: {starts}.")
     return lines

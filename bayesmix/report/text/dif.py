@@ -57,12 +57,12 @@ def describe(result: DifRecord, full: bool) -> Document:
         Section(
             "In whose favour", brief_table(directions, ["Item"], full, ".table", direction_note)
         ),
-        Section("Notes", Bullets([*notes(result, full), f"Seed: {settings['seed']}."])),
+        Section("Notes", Bullets([*notes(result), f"Seed: {settings['seed']}."])),
     )
 
 
-def notes(result: DifRecord, for_others: bool) -> list[str]:
-    read = reading_notes(result.reading_notes, for_others)
+def notes(result: DifRecord) -> list[str]:
+    read = reading_notes(result.reading_notes)
     return [*read, *set_aside_notes(result.set_aside), *map(worded, result.findings)]
 
 

@@ -14,6 +14,8 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
+from .audience import advice
+
 _WIDTH = 88
 _LABEL_WIDTH = 36
 _RULE_UNDER_HEADER = rich.box.Box("    \n    \n -  \n" + "    \n" * 5, ascii=True)
@@ -56,24 +58,29 @@ class Section:
 
 
 class Document:
-    """The answer in a sentence, then the evidence. Empty sections are dropped."""
+    """The answer in a sentence, the evidence, and `details` on request. Empty parts are dropped."""
 
-    def __init__(self, headline: str, *sections: Section) -> None:
+    def __init__(self, headline: str, *sections: Section, details: Sequence[Section] = ()) -> None:
         self.headline = headline
         self.sections = [section for section in sections if section.blocks]
+        self.details = [section for section in details if section.blocks]
 
-    def text(self) -> str:
+    def text(self, full: bool = False) -> str:
         parts = [_wrapped(self.headline)]
-        for section in self.sections:
+        for section in self.sections + self.details * full:
             blocks = [_as_text(block) for block in section.blocks]
             if section.title:
                 title = _printable(section.title)
                 blocks[0] = f"{title}\n{'=' * min(len(title), _WIDTH)}\n{blocks[0]}"
             parts += blocks
+        if self.details and not full:
+            parts.append(
+                f"For the tests and tables, {advice('see .summary(full=True)', 'add --details')}."
+            )
         return "\n\n".join(parts)
 
-    def html(self) -> str:
-        return render("summary.html", document=self)
+    def html(self, full: bool = False) -> str:
+        return render("summary.html", document=self, full=full)
 
 
 def render(template: str, **values: Any) -> str:

@@ -34,10 +34,11 @@ _TEST_NAMES = {"LR": "Likelihood ratio"} | {str(name): words for name, words in 
 def describe(fit: FitRecord, full: bool) -> Document:
     basis = (
         f"Fitted to {data_size(fit.data)}. The log-likelihood is {number(fit.log_likelihood)}, "
-        f"with {counted(fit.n_parameters, 'parameter')}."
+        f"with {counted(fit.n_parameters, 'parameter')}: AIC {number(fit.aic, 1)}, BIC "
+        f"{number(fit.bic, 1)}."
     )
     notes = [
-        *data_notes(fit, full),
+        *data_notes(fit),
         *map(worded, fit.cautions),
         f"Starts that reached the best fit: {starts(fit)}.",
     ]
@@ -47,7 +48,7 @@ def describe(fit: FitRecord, full: bool) -> Document:
         evidence = [Section("Fit", _tests(tests)), estimates(fit, full, "Estimates")]
     else:
         headline = f"{opening(the_model(fit.label))} is fitted, and its fit is not yet tested."
-        slow = "At this size the tables take a moment: call .goodness_of_fit() and .items()."
+        slow = "At this size the tables take a moment: call .summary(full=True)."
         evidence = [Section("Estimates", _parameters(fit, None, full), slow)]
     return Document(
         sentences(*map(worded, fit.unidentified), headline),
@@ -61,8 +62,8 @@ def starts(fit: FitRecord) -> str:
     return f"{fit.starts_at_best} of {len(fit.start_values)}"
 
 
-def data_notes(fit: FitRecord, full: bool) -> list[str]:
-    read = reading_notes(fit.data.notes, full)
+def data_notes(fit: FitRecord) -> list[str]:
+    read = reading_notes(fit.data.notes)
     return [*set_aside_notes(fit.set_aside), *read, *map(worded, fit.gaps)]
 
 

@@ -9,6 +9,7 @@ from ...results.dif import DifRecord
 from ...results.findings import TestName
 from ...results.fit import FitRecord
 from ...results.pi_star import PiStarRecord, SeriesRecord
+from ...results.shape import ShapeRecord
 from ...results.study import StudyRecord
 from .references import cite, citing
 from .words import data_size, has_items, joined, level, people, sentences, the_model, when
@@ -66,6 +67,12 @@ def _comparison(result: ComparisonRecord) -> str:
         if challenge
         else "",
         when(result.verdict in ("both", "neither"), "AIC and BIC played no part in the verdict."),
+        _shape(result.shape) if result.shape else "",
+        when(
+            result.ranking is not None,
+            "These and richer models were ranked by their log-likelihood in five-fold "
+            "cross-validation over people.",
+        ),
         _lam(result),
         f"Misfit was measured by {_index()}. {_tables(indices)}" if indices else "",
         _posterior(result.idata, result.settings["ci_prob"]) if indices else "",
@@ -160,6 +167,16 @@ def _lam(result: ComparisonRecord) -> str:
     return f"The mixture’s weight λ was estimated from its likelihood in {source}.{interval}"
 
 
+def _shape(shape: ShapeRecord) -> str:
+    return (
+        "The shape of ability was judged from a mixture of two normals of equal spread, under 2PL "
+        "items with a common guessing and slipping rate. Its posterior mode was found twice: with "
+        "the dip between the humps at most 15% of the lower one, and with it at least 50% and 5% "
+        f"of people in each. A continuum needed a lead of {shape.margins['continuum']:.1f} in log "
+        f"posterior, and classes one of {shape.margins['classes']:.1f}."
+    )
+
+
 def _tables(indices: Sequence[PiStarRecord]) -> str:
     bases = {index.label: f"{index.categories}, using {index.people}" for index in indices}
     each = joined(f"{basis} for {label}" for label, basis in bases.items())
@@ -251,4 +268,5 @@ _WRITERS: dict[str, Callable[[Any], str]] = {
     "pi_star_comparison": _series,
     "dif": _dif,
     "study": _study,
+    "shape": _shape,
 }

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...data.messages import counted, listing
 from ...results.findings import Diagnostics, Note, NoteKind
+from .audience import advice
 
 _SUMMED_OUT = "Missing answers are summed out, not scored wrong."
 _NO_SHARES = "so their shares are not identified."
@@ -14,9 +15,10 @@ def _related_gaps(item: str | None, z: float) -> str:
     who = "more gaps" if item is None else f"no answer to {item}"
     return (
         f"{_SUMMED_OUT} They go with the answers: people with {who} did "
-        f"{'worse' if z < 0 else 'better'} on the items that they answered (z = {z:.1f}). If a gap "
-        'means that the person could not answer, read the file with omitted="wrong" '
-        "(--omitted wrong)."
+        f"{'worse' if z < 0 else 'better'} on the items that they answered (z = {z:.1f})."
+    ) + advice(
+        ' If a gap means that the person could not answer, read the file with omitted="wrong".',
+        " If a gap means that the person could not answer, add --omitted wrong.",
     )
 
 
@@ -51,8 +53,7 @@ _WORDING: dict[NoteKind, str | Callable[..., str]] = {
         "log or logit scale."
     ),
     "lone_start": (
-        "Only 1 of {starts} starts reached the best value, so a better optimum may exist. Fit "
-        "again with more starts."
+        "Only 1 of {starts} starts reached the best value, so a better optimum may exist."
     ),
     "gaps_unrelated": f"{_SUMMED_OUT} The tests assume that the gaps are unrelated to ability.",
     "gaps_related": _related_gaps,
@@ -84,7 +85,10 @@ _WORDING: dict[NoteKind, str | Callable[..., str]] = {
         "The tests rest on fits to a random half, {people:,.0f} people. The estimates, scores and "
         "π* use everyone."
     ),
-    "no_pi_star": "There is no π* for {label}. {refusal}",
+    "no_pi_star": lambda label, refusal: (
+        f"There is no π* for {label}." + advice(f" {refusal}", f" {refusal}")
+    ),
+    "no_shape": "There is no shape, as its models did not converge.",
     "not_finite": "some draws are not finite",
     "high_r_hat": "R-hat is {r_hat:.3f}",
     "low_ess": "the effective sample size is only {ess:.0f}",
@@ -104,8 +108,8 @@ _WORDING: dict[NoteKind, str | Callable[..., str]] = {
         f"There is no π* for {listing(items)}: too few scores have both groups and both answers."
     ),
     "withheld_items": lambda items: (
-        f"The posterior failed its checks for {listing(items)}, so those figures are withheld. Try "
-        "more draws."
+        f"The posterior failed its checks for {listing(items)}, so those figures are withheld."
+        + advice(" Try more draws.")
     ),
     "text": "{text}",
 }
@@ -123,8 +127,8 @@ def problem(failed_checks: Iterable[Note]) -> str:
 def unreliable(what: str, checks: Diagnostics) -> str:
     return (
         f"The posterior of {what} is unreliable ({problem(checks.problems)}), so its figures are "
-        "withheld. More draws may mend it."
-    )
+        "withheld."
+    ) + advice(" More draws may mend it.", " Another seed may mend it.")
 
 
 def diagnostics_row(checks: Diagnostics) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """π* in words, for one model and for a series."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from ...data.categories import category_labels
 from ...results.draws import CLEAR_OF_ZERO
 from ...results.pi_star import PiStarRecord, SeriesRecord
+from .audience import advice
 from .document import Bullets, Document, Section, TextTable
 from .fit import parameter_table
 from .notes import unreliable
@@ -29,15 +30,17 @@ from .words import (
 CI_PROB = 0.95
 TABLES = ("lower_limit", "jackknife")
 _CELLS_SHOWN = 5
-_BIAS = "The estimate takes the sample at face value, so chance makes it too high"
+_BIAS = "The estimate takes the sample at face value, so chance tends to make it too high"
 _BOUND = (
     "That is coarser than the full answer patterns, so each figure is a lower bound, and a small "
     "one does not show that a model fits."
 )
-NEEDS_COUNTS = (
-    "There is no interval, because the table holds proportions or weights, not counts of people. "
-    "Give the sample size with n= (--n) to get one."
-)
+
+
+def needs_counts() -> str:
+    return (
+        "There is no interval, because the table holds proportions or weights, not counts."
+    ) + advice(" Give the sample size with n= to get one.", " Give the sample size with --n.")
 
 
 def meaning(index: PiStarRecord, ci_prob: float) -> str:
@@ -59,6 +62,16 @@ def meaning(index: PiStarRecord, ci_prob: float) -> str:
     return f"{model} cannot describe {share} of people{doubt}."
 
 
+def in_brief(index: PiStarRecord, ci_prob: float) -> str:
+    if not index.is_reliable:
+        return WITHHELD
+    limits = index.interval(ci_prob=ci_prob)
+    if index.is_bound:  # Only the lower end of a bound's interval says anything.
+        is_clear = limits["lower"] > CLEAR_OF_ZERO
+        return f"at least {percent(limits['lower'])}" if is_clear else "not shown"
+    return f"{percent(limits['median'])} ({span(limits)})"
+
+
 def index_table(indices: Sequence[PiStarRecord], ci_prob: float) -> TextTable:
     rows = []
     for index in indices:
@@ -67,8 +80,15 @@ def index_table(indices: Sequence[PiStarRecord], ci_prob: float) -> TextTable:
             row |= _posterior(index.interval(ci_prob=ci_prob), index.is_bound, ci_prob)
         estimate = misfit(index.estimate, index.is_bound) + when(index.is_bound, " in this sample")
         rows.append(row | {"Estimate": estimate, "Optimum": _optimum(index)})
-    bias = when(any(index.is_reliable for index in indices), f"{_BIAS}; report the posterior.")
+    medians = [(i.estimate, i.interval()["median"]) for i in indices if i.is_reliable]
+    bias = when(medians, f"{_estimate_note(medians)} Report the posterior.")
     return TextTable(rows, ["Model", "Optimum"], sentences(bias, _basis(indices)))
+
+
+def _estimate_note(pairs: Iterable[tuple[float, float]]) -> str:
+    """For each estimate with its posterior median."""
+    is_above = all(estimate > median for estimate, median in pairs)
+    return f"{_BIAS}." if is_above else "The estimate takes the sample at face value."
 
 
 def _posterior(limits: pd.Series, is_bound: bool, ci_prob: float) -> dict[str, str]:
@@ -98,9 +118,9 @@ def _basis(indices: Sequence[PiStarRecord]) -> str:
 def describe(index: PiStarRecord, full: bool) -> Document:
     headline = meaning(index, CI_PROB)
     if not index.table.counts_people:
-        caution = NEEDS_COUNTS
+        caution = needs_counts()
     elif index.idata is None:
-        caution = f"{_BIAS}. The posterior, from .sample(), allows for that."
+        caution = f"{_BIAS}. A posterior{advice(', from .sample(),')} would allow for that."
     else:
         caution = ""
     definition = "π* is the smallest share that must be set aside for the model to fit the rest."
@@ -129,7 +149,7 @@ def _classical_limits(index: PiStarRecord) -> Section:
     if not index.table.counts_people:
         return Section(title)
     if not index.tables.keys() >= set(TABLES):
-        return Section(title, "These take a moment: call .lower_limit() and .jackknife().")
+        return Section(title, "These take a moment: call .summary(full=True).")
     jackknife = index.tables["jackknife"]
     lines = [
         f"Rudas, Clogg and Lindsay's one-sided {level(CI_PROB)} lower limit: "
@@ -181,7 +201,11 @@ def describe_series(result: SeriesRecord, full: bool) -> Document:
                 f"From {indices[at - 1].label} to {index.label}, {measure} "
                 f"falls by {percent(row['gain_median'])} of people ({span(row, 'gain_')})."
             )
-    note = sentences(f"{_BIAS}. All models share the same posterior draws.", _basis(indices))
+    note = sentences(
+        _estimate_note(result.table[["estimate", "median"]].to_numpy()),
+        "All models share the same posterior draws.",
+        _basis(indices),
+    )
     notes = [*set_aside_notes(indices[0].set_aside), f"Seed: {result.settings['seed']}."]
     return Document(
         _series_headline(result, is_bound),

@@ -51,9 +51,9 @@ def method(test: FitTest, named: bool = True) -> str:
 
 def p_value(test: FitTest, with_error: bool = True) -> str:
     """A test's p-value, with its Monte Carlo error if it was simulated."""
-    if not test.replicates:
+    if not test.replicates or test.p_value < 0.001:
         return exact_p(test.p_value) or "none"
-    if round(test.p_value * (test.replicates + 1)) == 1:  # No simulated sample was as extreme.
+    if _is_beyond_all(test):
         return f"at most {math.ceil(test.p_value * 1000) / 1000:.3f}"
     return f"{test.p_value:.3f}" + when(with_error, f" ± {test.mc_error:.3f}")
 
@@ -61,6 +61,22 @@ def p_value(test: FitTest, with_error: bool = True) -> str:
 def p_clause(test: FitTest, with_error: bool = True) -> str:
     shown = p_value(test, with_error)
     return f"p = {shown}" if shown[0].isdigit() else f"p {shown}"
+
+
+def outcome(test: FitTest, alpha: float) -> str:
+    if not test.is_made:
+        return "not tested"
+    return when(is_near(test, alpha), "just ") + ("rejected" if test.rejects(alpha) else "passes")
+
+
+def is_near(test: FitTest, alpha: float) -> bool:
+    # A test that the flow did not reach is left unsettled, however far it is from α.
+    return not (test.settled or _is_beyond_all(test)) and abs(test.p_value - alpha) < alpha / 2
+
+
+def _is_beyond_all(test: FitTest) -> bool:
+    """Whether no simulated sample was as extreme as the data."""
+    return round(test.p_value * (test.replicates + 1)) <= 1
 
 
 def tests_frame(tests: Mapping[Any, FitTest], named: bool = True) -> pd.DataFrame:

@@ -3,6 +3,8 @@
 from ...results.comparison import ComparisonRecord
 from ...results.findings import Note
 from ...results.fit import FitRecord
+from . import shape as shape_words
+from .audience import advice
 from .document import Bullets, Section, TextTable
 from .notes import worded
 from .tests import p_clause
@@ -21,7 +23,6 @@ from .words import (
 _LARGE_SAMPLE = 2000
 _SMALL_MISFIT = 0.1
 _SHORT_TEST = 10
-_ITEMS_FOR_THREE_CLASSES = 5
 _DEGENERATE = {
     "unrelated": (
         "These answers show no common skill: for a sample of this size, the items go together too "
@@ -39,7 +40,9 @@ def headline(result: ComparisonRecord) -> str:
         misfit = "The tests do find something in them that neither model describes."
         return sentences(_DEGENERATE[result.degenerate], when(result.verdict == "neither", misfit))
     answer = _answer(result)
-    return f"{answer} This verdict is borderline." if result.borderline else answer
+    return (
+        f"{answer} The verdict on the exact models is borderline." if result.borderline else answer
+    )
 
 
 def doubts_in_headline(result: ComparisonRecord) -> tuple[Note, ...]:
@@ -53,58 +56,62 @@ def is_rejected(result: ComparisonRecord, kind: str, name: str) -> bool:
     return result.flow.by_kind[kind, name].rejects(result.flow.alpha)
 
 
-def _sets_continuum_against_classes(result: ComparisonRecord) -> bool:
-    return {fit.latent for fit in result.fits.values()} == {"ability", "class"}
-
-
 def _answer(result: ComparisonRecord) -> str:
+    """The shape and then the verdict, or the other way round where only the verdict decides."""
+    shape, winner = result.shape, result.fits.get(result.verdict)
+    doubts = [worded(doubt) for doubt in winner.unidentified] if winner else []
+    if shape is None:
+        return sentences(*doubts, _verdict(result), _rival_story(result))
+    if winner and shape.answer == "undecided":
+        unsure = "They do not settle whether people differ by degree or fall into classes."
+        return sentences(*doubts, _verdict(result), unsure)
+    return sentences(
+        *doubts, shape_words.answer(shape), _verdict(result), _tension(result, shape.answer)
+    )
+
+
+def _verdict(result: ComparisonRecord) -> str:
     first, second = (the_model(fit.label) for fit in result.fits.values())
-    is_about_skill = _sets_continuum_against_classes(result)
     if result.verdict == "neither":
         return f"Neither {first} nor {second} fully describes these data."
     if result.verdict == "both":
-        if is_about_skill:
-            return (
-                "These answers cannot tell whether people differ by degree or fall into distinct "
-                f"groups: {first} and {second} both fit."
-            )
-        return f"These data cannot tell {first} and {second} apart: neither is rejected."
-    winner = result.fits[result.verdict]
-    (loser,) = (fit for fit in result.fits.values() if fit is not winner)
-    is_tested = result.flow.absolute[winner.name].is_made
-    does = "fits" if is_tested else "cannot be tested"
-    outcome = f"{the_model(winner.label)} {does}, and {the_model(loser.label)} does not"
-    if winner.unidentified:
-        return sentences(*map(worded, winner.unidentified), f"With that caution, {outcome}.")
-    if not is_tested:
-        return f"{opening(outcome)} fit."
-    if winner.latent == "class":
-        return _answer_for_classes(result, winner, loser, outcome)
-    if is_about_skill:
-        return f"The skill looks like a continuum, on which people differ by degree: {outcome}."
-    return f"For these data, {outcome}."
+        return f"The tests cannot tell {first} and {second} apart: neither is rejected."
+    if result.verdict != next(iter(result.fits)):
+        first, second = second, first
+    (loser,) = (name for name in result.fits if name != result.verdict)
+    choice = "As a choice between two exact models,"
+    if not result.flow.absolute[result.verdict].is_made:
+        return f"{choice} {second} is rejected, and {first} cannot be tested."
+    if is_rejected(result, "absolute", loser):
+        return f"{choice} {first} fits and {second} does not."
+    alone = when(result.flow.absolute[loser].is_made, ", though taken alone each of them fits")
+    p = p_clause(result.flow.relative[loser], with_error=False)
+    return f"{choice} the data favour {first} over {second}, with {p}{alone}."
 
 
-def _answer_for_classes(
-    result: ComparisonRecord, winner: FitRecord, loser: FitRecord, outcome: str
-) -> str:
-    """Classes are claimed only once a continuum with unequal slopes has been ruled out."""
-    claim = f"The skill looks all-or-none, with masters and nonmasters: {outcome}."
-    if (challenge := result.challenger) is not None:
-        if challenge.fits_as_well:
-            return (
-                f"{opening(outcome)}. But a continuum with unequal slopes ({challenge.label}) "
-                "fits as well, so these answers do not show that the skill is all-or-none."
-            )
-        if challenge.test.settled:
-            return f"{claim} Even a continuum with unequal slopes does not fit as well."
-        return (
-            f"{opening(outcome)}. Whether a continuum with unequal slopes ({challenge.label}) "
-            "fits as well is too close to call."
-        )
-    if winner.challenger == loser.name and is_rejected(result, "relative", loser.name):
-        return claim
-    return f"For these data, {outcome}. That alone does not show that people fall into classes."
+def _rival_story(result: ComparisonRecord) -> str:
+    """Without a shape, only the 2PL's test says whether a win for classes means classes."""
+    if (challenge := result.challenger) is None:
+        return ""
+    rival = f"continuum with unequal slopes ({challenge.label})"
+    if challenge.fits_as_well:
+        return f"But a {rival} fits as well, so that does not show that people fall into classes."
+    if challenge.test.settled:
+        return f"Even a {rival} does not fit as well."
+    return f"Whether a {rival} fits as well is too close to call."
+
+
+def _tension(result: ComparisonRecord, shape: str) -> str:
+    """Where the winner is of the other kind than the shape, or the 2PL is not ruled out."""
+    if (winner := result.fits.get(result.verdict)) is None:
+        return ""
+    slopes_explain = result.challenger is not None and result.challenger.fits_as_well
+    if shape == "continuum" and slopes_explain:
+        return "That happens on a continuum whose items differ in slope."
+    if slopes_explain:
+        return "A test of the 2PL does not rule out a continuum, so the evidence is modest."
+    is_opposed = (winner.latent == "class") != (shape == "classes")
+    return when(is_opposed, "The two findings point different ways, so treat both as weak.")
 
 
 def why(result: ComparisonRecord) -> Section:
@@ -129,13 +136,14 @@ def why(result: ComparisonRecord) -> Section:
             f"Mixing in {kept} improves on {fallen[0]}, but not the other way round, so only "
             f"{kept} goes on."
         )
-    steps = [f"Against each other (step {result.path[0]}). {first}"]
+    steps = [f"Against each other{advice(f' (step {result.path[0]})')}. {first}"]
     if standing:
         found = {labels[name]: _absolute_outcome(result, name) for name in standing}
         outcomes = joined(f"{label} {outcome}" for label, outcome in found.items())
         if len(found) > len(set(found.values())):
             outcomes = f"each {found.popitem()[1]}"
-        steps.append(f"Against the data (step {result.path[1]}). Taken alone, {outcomes}.")
+        step = advice(f" (step {result.path[1]})")
+        steps.append(f"Against the data{step}. Taken alone, {outcomes}.")
     if (challenge := result.challenger) is not None:
         winner = labels[result.verdict]
         outcome = "is not" if challenge.fits_as_well else "is"
@@ -161,70 +169,63 @@ def _absolute_outcome(result: ComparisonRecord, name: str) -> str:
 
 
 def next_steps(result: ComparisonRecord) -> Section:
-    """Parsimony and advice, where the flow names no model."""
+    """Advice, where the flow names no model, and parsimony, where there is no ranking."""
     if result.degenerate == "unrelated":
         check = "Check the key and the coding. A weak skill takes more people or items to show."
         return Section("What next", check)
     if result.verdict not in ("both", "neither") or result.degenerate:
         return Section("")
+    lines = _after_both(result) if result.verdict == "both" else _after_neither(result)
     rows = [
         {
-            "Model": result.fits[str(name)].label,
-            "Log-likelihood": number(row["log_likelihood"], 1),
-            "Parameters": number(row["parameters"], 0),
-            "AIC": number(row["aic"], 1),
-            "BIC": number(row["bic"], 1),
+            "Model": fit.label,
+            "Log-likelihood": number(fit.log_likelihood, 1),
+            "Parameters": str(fit.n_parameters),
+            "AIC": number(fit.aic, 1),
+            "BIC": number(fit.bic, 1),
         }
-        for name, row in result.parsimony.iterrows()
+        for fit in result.fits.values()
+        if result.ranking is None
     ]
+    caution = "the lower of two rejected models is still rejected"
     if result.verdict == "both":
         caution = "they do not break the tie: they often favour the smaller model when it is false"
-        advice = _after_both(result)
-    else:
-        caution, advice = (
-            "the lower of two rejected models is still rejected",
-            _after_neither(result),
-        )
-    note = sentences(
-        f"Lower AIC and BIC mean a more economical model, but {caution}.",
-        "result.loo() compares how well they predict new people.",
-    )
-    return Section("What next", Bullets(advice), TextTable(rows, ["Model"], note))
+    note = f"Lower AIC and BIC mean a more economical model, but {caution}."
+    return Section("What next", Bullets([*filter(None, lines)]), TextTable(rows, ["Model"], note))
 
 
 def _after_both(result: ComparisonRecord) -> list[str]:
     name, fit = next(iter(result.fits.items()))
-    n = round(fit.n_people)
-    advice = [
-        f"With {people(n)}, the two models predict much the same. Choose on what you know of the "
-        "subject, and say that the data did not decide.",
-        f"To see how many people would decide it: bm.study(result.fits[{name!r}], "
-        f"[{2 * n}, {5 * n}]).",
+    n, n_items = round(fit.n_people), getattr(fit.data, "n_items", _SHORT_TEST)
+    return [
+        f"With {people(n)}, the two models predict much the same. Choose between them on what you "
+        "know of the subject, and say that their tests did not decide.",
+        advice(
+            f"To see how many people would: bm.study(result.fits[{name!r}], [{2 * n}, {5 * n}])."
+        ),
+        when(
+            n_items < _SHORT_TEST, f"More items would help: on {n_items}, the models differ little."
+        ),
     ]
-    if has_items(fit.data) and (n_items := len(fit.data.items)) < _SHORT_TEST:
-        advice.append(f"More items would help too: with only {n_items}, the models differ little.")
-    return advice
 
 
 def _after_neither(result: ComparisonRecord) -> list[str]:
-    fit = result.fits[str(result.parsimony["aic"].idxmin())]
-    advice = [line for line in [_size_of_misfit(result, fit)] if line]
+    fit = min(result.fits.values(), key=lambda fit: fit.aic)
     if not has_items(fit.data):
+        cells = "See which cells hold the misfit, then free those cells or add terms"
         return [
-            *advice,
-            "See which cells hold the misfit (the residual of bm.pi_star), then free those cells "
-            "or add terms with bm.LogLinear.",
+            _size_of_misfit(result, fit),
+            advice(f"{cells}: bm.pi_star, bm.LogLinear.", f"{cells}."),
         ]
-    untried = {"two_pl": "unequal slopes (bm.TwoPL())"}
-    if len(fit.data.items) >= _ITEMS_FOR_THREE_CLASSES:
-        untried["3_class"] = "a third class (bm.LatentClass(3))"
-    if wider := [text for name, text in untried.items() if name not in result.fits]:
-        advice.append(f"Compare again with models= that allow {' or '.join(wider)}.")
-    advice.append(
-        f"Look for a few items at fault: result.fits[{fit.name!r}].items() tests each one, and "
-        ".item_pairs() finds pairs that share more than the skill."
-    )
-    return advice
+    return [
+        _size_of_misfit(result, fit),
+        when(result.ranking is None, advice("To rank richer models: bm.rank_models(data).")),
+        advice(
+            f"Look for a few items at fault: result.fits[{fit.name!r}].items() tests each one, and "
+            ".item_pairs() finds pairs that share more than the skill.",
+            "Look for a few items at fault: --items-csv has a test of each one.",
+        ),
+    ]
 
 
 def _size_of_misfit(result: ComparisonRecord, fit: FitRecord) -> str:
@@ -236,6 +237,5 @@ def _size_of_misfit(result: ComparisonRecord, fit: FitRecord) -> str:
     ]
     if small:
         return f"The misfit may be too small to matter: by its interval, {joined(small)}."
-    if fit.n_people >= _LARGE_SAMPLE:
-        return f"With {people(fit.n_people)}, even slight misfit is detected. π* gives its size."
-    return ""
+    is_large = fit.n_people >= _LARGE_SAMPLE
+    return when(is_large, f"With {people(fit.n_people)}, even slight misfit is detected.")

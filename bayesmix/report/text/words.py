@@ -1,6 +1,7 @@
 """Figures and phrases, written the same way in every summary."""
 
 import math
+import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeGuard
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from ...data.messages import PrivateNote, counted, listing
 from ...data.responses import Responses, keying_remedy
+from .audience import advice, audience
 from .document import TextTable
 
 WITHHELD = "withheld"
@@ -85,6 +87,11 @@ def data_size(data: Any) -> str:
     return f"a {shape} table of {content} ({' by '.join(map(str, data.counts.dims))})"
 
 
+def part_used(n_people: float, n_items: int, data: Any) -> str:
+    is_all = (round(n_people), n_items) == (data.n_people, data.n_items)
+    return when(not is_all, f"To save time, this uses {people(n_people)} and {n_items} items.")
+
+
 def set_aside_notes(set_aside: Mapping[str, str]) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for item, reason in set_aside.items():
@@ -111,17 +118,23 @@ def opposed_note(
     return sentences(
         when(gone, f"Set aside: {run_against(gone)}, as a reversed or mis-keyed item would."),
         when(staying, f"Kept, though it may sway the result: {run_against(staying)}."),
-        when(undecided, keying_remedy(undecided)),
+        when(undecided, _keying_advice(undecided)),
     )
+
+
+def _keying_advice(items: list[str]) -> str:
+    them, typed = "it" if len(items) == 1 else "them", shlex.quote(",".join(items))
+    at_shell = f"Turn {them} round with --reverse {typed}, or keep {them} with --keep {typed}."
+    return advice(keying_remedy(items), f"Check the key. {at_shell}", "Check the key.")
 
 
 def opposed_in(data: Any) -> str:
     return opposed_note(data.opposed, data.set_aside, data.kept) if has_items(data) else ""
 
 
-def reading_notes(notes: Iterable[str], full: bool) -> list[str]:
-    """The full account is for handing on, so it names no person."""
-    return [note.public if full and isinstance(note, PrivateNote) else note for note in notes]
+def reading_notes(notes: Iterable[str]) -> list[str]:
+    """A page is for handing on, so it names no person."""
+    return [n.public if audience() == "page" and isinstance(n, PrivateNote) else n for n in notes]
 
 
 def brief_table(
@@ -130,5 +143,6 @@ def brief_table(
     """A table that, unless `full`, stops after a screenful and says where the rest is."""
     if full or len(rows) <= 2 * _BRIEF_ROWS:
         return TextTable(rows, words, note)
-    rest = f"These are the first {_BRIEF_ROWS} of {len(rows):,} rows; {source} has them all."
+    where = advice(source, "--details")
+    rest = f"These are the first {_BRIEF_ROWS} of {len(rows):,} rows; {where} has them all."
     return TextTable(rows[:_BRIEF_ROWS], words, sentences(rest, note))

@@ -1,0 +1,1 @@
+"""The models behind shape and ranking, which all share one graph."""
