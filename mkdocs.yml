@@ -26,6 +26,7 @@ nav:
       - Evidence: evidence.md
       - Speed: speed.md
       - API: api.md
+      - A map of the code: code.md
 
 validation:
   omitted_files: warn

@@ -9,11 +9,8 @@ from scipy.stats import chi2_contingency
 import bayesmix as bm
 
 from . import oracles
+from .quick import verdict_only
 from .studies.designs import rasch_b
-
-
-def verdict_only(data, **options):
-    return bm.compare(data, posterior=False, random_seed=0, **options)
 
 
 def test_short_booklets_of_a_long_test_get_a_fair_g2():

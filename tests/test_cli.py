@@ -39,6 +39,8 @@ def test_compare_gives_json_and_files(run):
     content, saved = strict(out), bm.load("out.nc")
     assert status == 0
     assert (content["verdict"], tuple(content["path"])) == (saved.verdict, saved.path)
+    assert content["shape"]["answer"] == saved.shape.answer
+    assert [row["model"] for row in content["ranking"]] == list(saved.ranking.index)
     assert [test["p_value"] for test in content["tests"]] == list(saved.tests["p_value"])
     figures = saved.intervals(ci_prob=0.9)
     for part in ("estimate", "median", "lower", "upper", "reliable"):
@@ -61,7 +63,7 @@ def test_a_holdout_without_a_posterior_has_nulls(run):
 
 def test_a_terminal_without_greek_gets_it_spelled(run, monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
-    assert run("compare exam.csv --no-posterior --seed 1")[0] == 0
+    assert run("compare exam.csv --no-posterior --seed 1 --details")[0] == 0
     assert b"(lambda)" in sys.stdout.buffer.getvalue()
 
 

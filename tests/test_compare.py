@@ -15,11 +15,8 @@ from bayesmix.misfit import index_posterior
 from bayesmix.selection.relative import expected_ratio_shift
 
 from . import oracles
+from .quick import verdict_only
 from .studies.designs import lsm_c, rasch_a, rasch_b, two_pl
-
-
-def verdict_only(data, **options):
-    return bm.compare(data, posterior=False, **{"random_seed": 0, **options})
 
 
 @pytest.fixture(scope="module")
@@ -179,7 +176,7 @@ def test_vuong_does_not_name_the_lsm_in_rasch_classes():
     classes = (rasch_b(12).simulate(28, random_seed=seed) for seed in range(30))
     results = [verdict_only(answers, method="two-stage") for answers in classes]
     assert max(result.vuong["z"] for result in results) < 1.96
-    assert not any("Vuong" in result.summary() for result in results)
+    assert not any("Vuong" in result.summary(full=True) for result in results)
 
 
 def test_total_scores_as_categories_are_tested_by_bootstrap_and_give_no_pi_star():
@@ -218,7 +215,7 @@ def test_a_failed_run_is_tried_again_and_then_withheld(monkeypatch):
     row = result.intervals().loc["pi_star[lsm]"]
     assert not row["reliable"] and np.isnan(row["median"])
     assert result.idata["posterior"].attrs["reliable"] == 0
-    assert "unreliable" in result.summary()
+    assert "withheld" in result.summary() and "unreliable" in result.summary(full=True)
 
 
 def test_the_joint_posterior_finds_the_true_end():
@@ -263,3 +260,9 @@ def test_a_comparison_never_disagrees_with_itself():
     assert result.pi_star["rasch"].interval()["median"] == pytest.approx(float(drawn))
     with pytest.raises(ValueError, match="Call sample"):
         bm.pi_star(bm.datasets.load("eye_hair"), bm.Independence()).interval()
+
+
+def test_an_overwhelming_misfit_has_a_p_value_to_print():
+    tests = verdict_only(lsm_c(14).simulate(1000, random_seed=0)).tests
+    assert tests["p_value"]["relative", "rasch"] < 0.001
+    assert tests["replicates"]["relative", "rasch"] < 200

@@ -13,6 +13,7 @@ from bayesmix.engine.engine import Engine
 from bayesmix.engine.identification import jacobian_rank
 
 from . import oracles
+from .quick import verdict_only
 from .studies.designs import lsm, lsm_c, lsm_d
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -93,10 +94,6 @@ def test_booklets_of_two_items_do_not_identify_classes():
     assert fit.n_parameters == 6 and "not identified" in opening(fit)
 
 
-def verdict_only(data, **options):
-    return bm.compare(data, posterior=False, **{"random_seed": 0} | options)
-
-
 @pytest.mark.parametrize("method", ["bootstrap", "two-stage"])
 @pytest.mark.parametrize(
     ("name", "limit", "words"),
@@ -106,7 +103,7 @@ def test_the_limits_that_both_models_share_are_not_a_continuum(name, limit, word
     result = verdict_only(FIXTURES / f"{name}.csv", method=method)
     assert result.degenerate == limit and result.verdict != "rasch"
     assert words in opening(result) and "continuum" not in result.summary()
-    assert "takes in" not in result.summary()
+    assert "takes in" not in result.summary(full=True)
 
 
 def test_unrelated_items_are_never_a_continuum():

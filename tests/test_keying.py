@@ -1,6 +1,7 @@
 """Items that run against the rest."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +14,13 @@ import bayesmix as bm
 from bayesmix.cli import main
 from bayesmix.data.keying import opposed_items
 
-from . import oracles
+from . import oracles, quick
 from .studies import gaps
 from .studies.designs import lsm_c, rasch_b, two_pl
 
 FILE = Path(__file__).parent / "fixtures" / "reversed_item.csv"
 
-
-def verdict_only(data, **options):
-    return bm.compare(data, posterior=False, random_seed=1, **options)
+verdict_only = partial(quick.verdict_only, random_seed=1)
 
 
 def first_lines(result):

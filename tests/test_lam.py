@@ -9,6 +9,7 @@ import bayesmix as bm
 from bayesmix.selection.normaliser import by_enumeration, by_importance, by_recursion
 
 from . import oracles
+from .quick import verdict_only
 
 
 def fitted_grids(answers, priors=None):
@@ -69,7 +70,7 @@ def test_the_holdout_posterior_matches_brute_force(gaps, tolerance):
         answers[::2, :2] = answers[1::2, -2:] = np.nan
     if gaps == "scattered":
         answers[:, 1:] = oracles.blanked(answers[:, 1:], 0.2, 1)
-    result = bm.compare(answers[:800], holdout=answers[800:], posterior=False, random_seed=0)
+    result = verdict_only(answers[:800], holdout=answers[800:])
     lams = np.linspace(-2, 2, 4001)
     curve = held_out_by_brute_force(result, answers[800:], lams)
     assert result.lam == pytest.approx(lams[curve.argmax()], abs=tolerance)
@@ -85,7 +86,7 @@ def test_the_holdout_posterior_matches_brute_force(gaps, tolerance):
 
 def test_the_posterior_is_that_of_the_pymc_model():
     first, second = np.split(rasch_answers(5, 1200, 1.5), 2)
-    result = bm.compare(first, holdout=second, posterior=False, random_seed=0)
+    result = verdict_only(first, holdout=second)
     lams = result.lam_curve.index[50::100]
     log_density = np.log(result.lam_curve["posterior"].iloc[50::100])
     for built in (bm.GeometricMixture(*result.fits.values()).build(second), result.lam_model()):
@@ -95,7 +96,7 @@ def test_the_posterior_is_that_of_the_pymc_model():
 
 def test_a_users_prior_bounds_lam():
     data = bm.datasets.load("lsat6")
-    result = bm.compare(data, lam_prior=pm.Uniform.dist(0, 1), posterior=False, random_seed=0)
+    result = verdict_only(data, lam_prior=pm.Uniform.dist(0, 1))
     possible = result.lam_curve.index[result.lam_curve["posterior"] > 0]
     assert 0 <= possible.min() < 0.01 and 0.99 < possible.max() <= 1
     assert result.lam < 0

@@ -19,6 +19,7 @@ from bayesmix.engine.fast.packing import pack
 from bayesmix.selection import normaliser
 
 from . import oracles
+from .quick import verdict_only
 from .studies.designs import lsm_d, rasch, rasch_b
 
 COUNTS = Path(__file__).parent / "fixtures" / "counts_1e8_14items.csv"
@@ -67,10 +68,7 @@ def test_a_sparse_bank_reaches_the_optimum_of_the_full_method(model, monkeypatch
 
 @pytest.mark.parametrize("truth", [rasch(1.2, np.linspace(-2, 2, 160)), lsm_d(160)])
 def test_more_items_than_people_get_the_true_verdict(truth):
-    results = [
-        bm.compare(truth.simulate(30, random_seed=seed), posterior=False, random_seed=0)
-        for seed in range(3)
-    ]
+    results = [verdict_only(truth.simulate(30, random_seed=seed)) for seed in range(3)]
     assert sum(result.verdict == truth.model.name for result in results) >= 2
     assert results[0].tests["method"]["absolute", "lsm"] == "Q3 of all pairs, bootstrap"
 
@@ -100,9 +98,9 @@ def test_large_counts_are_never_spread_into_people(has_gaps):
     frame = bm.read_responses(COUNTS).to_frame()
     if has_gaps:
         frame["q1"] = frame["q1"].where(frame.index % 2 == 0)
-    bm.compare(frame.assign(count=1), posterior=False, random_seed=0)
+    verdict_only(frame.assign(count=1))
     tracemalloc.start()
-    result = bm.compare(frame, posterior=False, random_seed=0)
+    result = verdict_only(frame)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert result.verdict == "neither" and result.fits["lsm"].n_people == 10**8 and peak < 2e8
@@ -114,7 +112,7 @@ def test_a_crowd_from_a_true_model_keeps_its_verdict():
     for seed in range(4):
         counts = np.random.default_rng(seed).multinomial(10**8, truth.cell_shares())
         data = bm.read_responses(np.column_stack([cells, counts]), count="item12")
-        verdicts.append(bm.compare(data, posterior=False, random_seed=0).verdict)
+        verdicts.append(verdict_only(data).verdict)
     assert verdicts.count("rasch") >= 3
 
 

@@ -60,6 +60,12 @@ def test_the_page_holds_the_whole_account(page, result):
         assert phrase in page.text
 
 
+def test_the_shape_comes_first_and_the_flow_after_the_tables(page):
+    parts = ["fits best with one hump", "The tests", "The decision flow", "Methods"]
+    assert sorted(parts, key=page.text.index) == parts
+    assert "bm." not in page.text and "step I" not in page.text
+
+
 def test_the_page_names_no_person(page, result):
     assert "pupil-0" in result.summary()
     assert "pupil-" not in page.text and "Some IDs repeat" in page.text

@@ -12,6 +12,7 @@ from bayesmix.engine.optimise import Optima
 from bayesmix.engine.posterior import sample_parameters
 
 from . import oracles
+from .quick import verdict_only
 from .studies.designs import lsm_c, rasch_b
 
 
@@ -57,7 +58,7 @@ def test_unrelated_items_flag_collapsed_classes(n_items):
 def test_guttman_data_give_finite_flagged_results(priors):
     guttman = np.repeat(np.tri(6, 5, -1, dtype=int), 40, axis=0)
     models = bm.Rasch(priors=priors), bm.LSM(priors=priors)
-    result = bm.compare(guttman, models=models, posterior=False, random_seed=0)
+    result = verdict_only(guttman, models=models)
     assert np.isfinite(result.tests[["statistic", "p_value"]]).all(axis=None) and np.isfinite(
         result.lam
     )
@@ -67,7 +68,7 @@ def test_guttman_data_give_finite_flagged_results(priors):
 
 
 def test_a_sparse_table_withholds_chi_squared_with_a_reason_and_rests_on_m2():
-    result = bm.compare(rasch_b(20).simulate(200, random_seed=0), posterior=False, random_seed=0)
+    result = verdict_only(rasch_b(20).simulate(200, random_seed=0))
     assert set(result.tests.loc["absolute", "method"]) == {"M2, bootstrap"}
     g2 = result.fits["rasch"].goodness_of_fit().loc["G2"]
     assert np.isfinite(g2["statistic"]) and np.isnan(g2["p_value"]) and "sparse" in g2["method"]
@@ -91,7 +92,7 @@ def test_missing_values_are_summed_out_not_scored_wrong(gap, rows):
 
 def test_an_empty_row_changes_nothing(rows):
     padded = rows.reindex(range(1003))
-    first, second = (bm.compare(data, posterior=False, random_seed=0) for data in (rows, padded))
+    first, second = (verdict_only(data) for data in (rows, padded))
     pd.testing.assert_frame_equal(first.tests, second.tests)
     assert second.fits["lsm"].n_people == 1000
 
@@ -104,7 +105,7 @@ def test_booleans_are_answers_and_other_codes_are_named(rows):
 
 
 def test_constant_items_are_set_aside_and_named(rows):
-    result = bm.compare(rows.assign(gift=1, trap=0), posterior=False, random_seed=0)
+    result = verdict_only(rows.assign(gift=1, trap=0))
     assert set(result.set_aside) == {"gift", "trap"} and "gift" in result.summary()
     assert result.fits["rasch"].log_likelihood == pytest.approx(bm.fit(rows).log_likelihood)
 
@@ -135,12 +136,12 @@ def test_loo_leaves_out_a_person_whether_given_counts_or_rows(rows):
 
 
 def test_loo_compares_default_fits(rows):
-    table = bm.compare(lsm_c(5).simulate(600, random_seed=0), posterior=False, random_seed=0).loo()
+    table = verdict_only(lsm_c(5).simulate(600, random_seed=0)).loo()
     assert list(table.index) == ["lsm", "rasch"]
 
 
 def test_the_bootstrap_compiles_nothing_new_and_counts_failed_refits(rows, monkeypatch):
-    bm.compare(rows, posterior=False, random_seed=0)
+    verdict_only(rows)
 
     def one_fails(self, *args):
         found = real(self, *args)
@@ -160,11 +161,11 @@ def test_cost_follows_patterns_and_progress_is_shown(capsys, monkeypatch):
     monkeypatch.setattr("bayesmix.progress._QUIET_SECONDS", 0)
     frame = bm.datasets.load("lsat7").to_frame()
     crowd = frame.assign(count=frame["count"] * 100_000)
-    result = bm.compare(crowd, posterior=False, random_seed=0)
+    result = verdict_only(crowd)
     assert (
         result.fits["rasch"].n_people == 10**8
         and len(result.fits["rasch"].point.tally.events) == 32
     )
     assert "Testing Rasch" in capsys.readouterr().err
-    bm.compare(frame, posterior=False, progressbar=False)
+    verdict_only(frame, progressbar=False)
     assert capsys.readouterr() == ("", "")

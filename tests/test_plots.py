@@ -100,7 +100,7 @@ def marked(index, reliable, **changes):
 @pytest.mark.parametrize(
     ("name", "n_figures"),
     [
-        ("comparison", 8),
+        ("comparison", 10),
         ("table_comparison", 3),
         ("index", 2),
         ("series", 3),
@@ -125,9 +125,11 @@ def test_plots_leave_no_trace(name, n_figures, request, recwarn, caplog, monkeyp
 
 
 def test_mistakes_name_the_choices_and_open_no_figure(comparison, table_comparison):
-    with pytest.raises(ValueError, match="'flow', 'lambda', 'pi_star', 'scores', 'items'"):
+    with pytest.raises(
+        ValueError, match="'shape', 'ranking', 'lambda', 'pi_star', 'scores', 'flow', 'items'"
+    ):
         comparison.plot("nope")
-    with pytest.raises(ValueError, match="from 'flow', 'lambda', 'cells', or"):
+    with pytest.raises(ValueError, match="from 'lambda', 'cells', 'flow', or"):
         table_comparison.plot("pi_star")
     with pytest.raises(ValueError, match="no plot 'person_item_map' for this model"):
         comparison.plot("person_item_map", model="lsm")

@@ -12,6 +12,7 @@ import bayesmix as bm
 from bayesmix.engine import engine
 
 from . import oracles
+from .quick import verdict_only
 
 NORMAL, JEFFREYS = pm.Normal.dist, pm.Beta.dist(0.5, 0.5)
 
@@ -52,7 +53,7 @@ def test_jeffreys_priors_give_a_finite_fit_and_a_posterior_of_lam(data):
     # On the logit scale Beta(a, b) has its mode at a / (a + b), and here the classes are certain.
     np.testing.assert_allclose(fit.estimates["p_master"], 10.5 / 11, atol=1e-3)
     assert "logit scale" in " ".join(fit.notes)
-    curve = bm.compare(data, lam_prior=JEFFREYS, posterior=False, random_seed=0).lam_curve
+    curve = verdict_only(data, lam_prior=JEFFREYS).lam_curve
     assert np.isfinite(curve["posterior"]).all() and not curve["posterior"][curve.index > 1].any()
 
 
@@ -90,7 +91,7 @@ def test_equal_priors_share_a_graph_and_single_precision_changes_nothing(data):
 
 def test_the_pymc_model_of_lam_keeps_the_prior(data):
     prior = pm.Beta.dist(8, 2)
-    result = bm.compare(data, lam_prior=prior, posterior=False, random_seed=0)
+    result = verdict_only(data, lam_prior=prior)
 
     def log_density(model):
         lam = model["lam"]

@@ -194,7 +194,7 @@ def test_every_kind_of_format_1_opens_whole(said, monkeypatch, tmp_path):
     page = again.to_html(tmp_path / "page.html").read_text(encoding="utf-8")
     then = said.read_text(encoding="utf-8").partition("Vuong")[0]
     assert set(re.findall(r"\d+\.\d+", then)) <= set(
-        re.findall(r"\d+\.\d+", page + again.summary())
+        re.findall(r"\d+\.\d+", page + again.summary(full=True))
     )
     assert "&#39;p0&#39;" not in page and ("'p0'" in then) <= ("'p0'" in again.summary())
 

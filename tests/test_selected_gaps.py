@@ -13,14 +13,11 @@ from bayesmix.engine.simulate import replicate
 from bayesmix.readers.reading import read_tally
 
 from . import oracles
+from .quick import verdict_only
 from .studies import gaps
 from .test_own_models import CommonErrors
 
 FILE = Path(__file__).parent / "fixtures" / "adaptive.csv"
-
-
-def verdict_only(data, **options):
-    return bm.compare(data, posterior=False, random_seed=0, **options)
 
 
 def sample(truth, leave_out, n_people, n_items, seed):

@@ -9,6 +9,7 @@ import pytest
 
 import bayesmix as bm
 from bayesmix.report.text import verdict
+from bayesmix.report.text.audience import addressed_to
 from bayesmix.report.text.document import Document, Section, TextTable
 from bayesmix.report.text.methods import methods
 from bayesmix.report.text.tests import p_value
@@ -21,7 +22,7 @@ AWKWARD = ["<script>alert(1)</script>", "=1+1", "$x_$", "[red]数学\x1b[2J"]
 
 def said(result):
     """The summary on one line, since wrapping may split any phrase."""
-    text = " ".join(result.summary().split())
+    text = " ".join(result.summary(full=True).split())
     assert not re.search(r"\b(nan|None|pi_weight)\b", text)
     return text
 
@@ -64,7 +65,7 @@ def test_the_answer_comes_first_and_the_figures_follow(result):
     rasch = figures.loc["pi_star[rasch]"]
     assert f"Rasch model cannot describe about {rasch['median']:.1%}" in text
     assert f"{rasch.lower:.1%} to {rasch.upper:.1%} {rasch.estimate:.1%} best found" in text
-    for phrase in ["not a share of people", "do not break the tie", "result.loo()"]:
+    for phrase in ["not a share of people", "their tests did not decide", "bm.study("]:
         assert phrase in text
     assert "Set aside, because everyone got it right: 'easy'" in text
 
@@ -74,42 +75,97 @@ def test_a_summary_is_text_that_shows_as_itself(result):
     assert isinstance(summary, str)
     assert repr(summary) == repr(result) == summary
     assert pickle.loads(pickle.dumps(summary))._repr_html_() == result._repr_html_()
-    assert max(map(len, summary.splitlines())) <= 88
+    assert max(map(len, result.summary(full=True).splitlines())) <= 88
+    assert len(summary.splitlines()) <= 24
 
 
+def with_shape(result, answer):
+    """The same result, had one side of the shape led by a wide margin, or neither."""
+    fits, lead = result.shape.fits, {"continuum": -9, "classes": 9, "undecided": 0.4}[answer]
+    classes = replace(fits["classes"], log_posterior=fits["continuum"].log_posterior + lead)
+    shape = replace(result.shape, answer=answer, fits=fits | {"classes": classes})
+    return replace(result, shape=shape)
+
+
+def with_best(result, best, is_clear):
+    order = [best, *result.ranking.index.drop(best)]
+    close = [True] + [not is_clear] * (len(order) - 1)
+    return replace(result, ranking=result.ranking.loc[order].assign(close=close))
+
+
+@pytest.mark.parametrize("answer", ["continuum", "classes", "undecided"])
 @pytest.mark.parametrize("passes", list(product([True, False], repeat=4)))
-def test_every_path_is_told(result, passes):
-    changed = with_outcomes(result, passes[:2], passes[2:])
-    text = said(changed)
-    assert re.findall(r"step ([IV]+-[A-D])", text) == list(changed.path)
-    opening = {
-        "rasch": "The skill looks like a continuum",
-        "lsm": "For these data, the mastery model (LSM) fits",
-        "both": "These answers cannot tell",
-        "neither": "Neither",
-    }
-    assert text.startswith(opening[changed.verdict])
-    assert ("BIC" in text) == (changed.verdict in ("both", "neither"))
+def test_no_sentence_contradicts_its_figures(result, passes, answer):
+    changed = with_outcomes(with_shape(result, answer), passes[:2], passes[2:])
+    rivals = [None]
+    if changed.verdict == "lsm":
+        rivals = [Challenge("2PL", FitTest("cox", p_value=p), p > 0.05) for p in (0.01, 0.3)]
+    for challenger in rivals:
+        changed = replace(changed, challenger=challenger)
+        first, text = headline(changed), " ".join(changed.summary(full=True).split())
+        assert re.findall(r"step ([IV]+-[A-D])", text) == list(changed.path)
+        assert ("point to a continuum" in text) == (answer == "continuum")
+        assert ("point to classes" in text) == (answer == "classes")
+        assert ("short of the" in text) == (answer == "undecided")
+        assert ("One hump of ability fits better" in text) == (answer == "continuum")
+        has_winner = changed.verdict in changed.fits
+        assert first.startswith("As a choice") == (has_winner and answer == "undecided")
+        assert ("Neither the" in first) == (changed.verdict == "neither")
+        assert ("neither is rejected" in first) == (changed.verdict == "both")
+        assert ("each of them fits" in first) == (has_winner and all(passes[2:]))
+        assert (" does not." in first) == (has_winner and not all(passes[2:]))
+        is_opposed = (changed.verdict, answer) in [("rasch", "classes"), ("lsm", "continuum")]
+        has_caveat = any(words in first for words in ("different ways", "differ in slope"))
+        assert has_caveat == is_opposed
+        assert text.count("rejected, p") == 4 - sum(passes) and "just" not in text
+
+
+@pytest.mark.parametrize("answer", ["continuum", "classes"])
+@pytest.mark.parametrize("is_clear", [True, False])
+@pytest.mark.parametrize("best", ["rasch", "lsm", "two_pl", "three_pl", "two_dimensions"])
+def test_a_richer_model_is_credited_only_with_a_clear_gain(result, best, is_clear, answer):
+    text = " ".join(with_best(with_shape(result, answer), best, is_clear).summary().split())
+    is_richer = best not in result.fits
+    assert ("it adds" in text) == (is_richer and is_clear)
+    assert ("too small to be sure of" in text) == (is_richer and not is_clear)
+    assert ("steps along a continuum" in text) == (best == "lsm" and answer == "continuum")
 
 
 @pytest.mark.parametrize(
     ("fits_as_well", "settled", "phrase"),
     [
-        (False, True, "The skill looks all-or-none"),
-        (True, True, "a continuum with unequal slopes (2PL) fits as well"),
+        (False, True, "does not fit as well"),
+        (True, True, "does not show that people fall into classes"),
         (False, False, "too close to call"),
     ],
 )
-def test_all_or_none_is_claimed_only_once_the_2pl_loses(result, fits_as_well, settled, phrase):
+def test_without_a_shape_the_2pl_qualifies_a_win_for_classes(result, fits_as_well, settled, phrase):
     challenge = Challenge("2PL", FitTest("cox", p_value=0.04, settled=settled), fits_as_well)
-    words = headline(with_outcomes(result, (False, True), (True, True), challenger=challenge))
-    assert phrase in words
-    assert ("looks all-or-none" in words) == (settled and not fits_as_well)
+    won = with_outcomes(result, (False, True), (True, True), challenger=challenge, shape=None)
+    assert phrase in headline(won)
+
+
+def test_stock_sentences_follow_their_numbers(result):
+    far = with_test(result, "absolute", "lsm", p_value=1 / 41, replicates=40, settled=False)
+    near = with_test(result, "absolute", "lsm", p_value=0.048, replicates=999, settled=False)
+    assert "just" not in said(far) and "just rejected" in said(near)
+    low = {name: replace(index, estimate=0.0) for name, index in result.pi_star.items()}
+    assert "too high" in said(result) and "too high" not in said(replace(result, indices=low))
+
+
+@pytest.mark.parametrize("who", ["shell", "page"])
+@pytest.mark.parametrize("passes", [(True,) * 4, (False,) * 4, (True, False) * 2])
+def test_only_python_users_get_python_advice_and_step_labels(result, passes, who):
+    code = r"bm\.|result\.|\w\(\)|\w=|\.[a-z]+\(|step I"
+    changed = with_outcomes(result, passes[:2], passes[2:], lam_checks=None, indices={}, idata=None)
+    assert re.search(code, said(changed))
+    with addressed_to(who):
+        assert not re.search(code, said(changed).replace("=1+1", "") + changed.summary())
 
 
 def test_borderline_verdicts_and_failed_refits_are_told(result):
     text = said(with_test(result, "relative", "rasch", settled=False, failed=3))
-    assert "This verdict is borderline" in text
+    assert "is borderline" in text
     assert len(re.findall(r"3 of [\d,]+ simulated samples under Rasch could not", text)) == 1
     assert "borderline" not in said(result)
 
@@ -228,7 +284,7 @@ def test_the_headline_and_methods_do_not_need_the_models(result):
     ]
     live = replace(won, flow=replace(won.flow, relative=renamed[0], absolute=renamed[1]), fits=fits)
     bare = replace(live, fits={name: replace(fit, model=None) for name, fit in live.fits.items()})
-    assert "looks all-or-none" in verdict.headline(bare)
+    assert verdict.headline(bare) == verdict.headline(live)
     assert methods(bare) == methods(live)
 
 

@@ -28,8 +28,13 @@ class HumpFit:
         return min(self.upper_share, 1 - self.upper_share)
 
 
+def one_hump(fits: dict[str, HumpFit]) -> str:
+    """The fit that stands for the continuum."""
+    return next(side for side in ("flat", "small_group", "continuum") if side in fits)
+
+
 def lead_of(fits: dict[str, HumpFit]) -> float:
-    return fits["classes"].log_posterior - fits.get("small_group", fits["continuum"]).log_posterior
+    return fits["classes"].log_posterior - fits[one_hump(fits)].log_posterior
 
 
 def hump_density(
@@ -49,6 +54,7 @@ class ShapeRecord:
 
     A ``small_group`` is too small to be a class. With ``points``, everyone else may be alike. A
     ``tail`` is a class of under 10% that fits like one hump; the ``classes`` are then larger.
+    A ``flat`` ability is there if it fits about as well as the classes, or better.
     """
 
     kind: ClassVar[str] = "shape"
@@ -78,4 +84,6 @@ class ShapeRecord:
         ability = np.linspace(-4, 4, 401)
         shown = {side: fit for side, fit in self.fits.items() if side not in ("tail", "points")}
         columns = {k: hump_density(v.separation, v.upper_share, ability) for k, v in shown.items()}
+        if "flat" in columns:
+            columns["flat"] = (np.abs(ability) < np.sqrt(3)) / np.sqrt(12)
         return pd.DataFrame(columns, pd.Index(ability, name="ability"))

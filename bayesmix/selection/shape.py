@@ -18,8 +18,8 @@ from ..progress import stage
 from ..results.shape import Answer, HumpFit, hump_density, lead_of
 
 # Two humps can fit noise that one cannot, so classes need the greater lead.
-_MARGINS = {"continuum": 0.5, "classes": 2.0}
-_FEW_PEOPLE = 75  # At which the margins are doubled.
+_MARGINS = {"continuum": 0.5, "flat": 1.0, "classes": 2.0}
+_FEW_PEOPLE, _ENOUGH_ITEMS = 75, 10  # With fewer, the margins grow.
 # No real test follows either side exactly, and with enough answers that alone gives one a lead.
 _MARGIN_AN_ANSWER = 1e-4
 _CLEAR_LEAD = 5.0
@@ -32,10 +32,16 @@ def judge_shape(tally: Tally) -> dict[str, Any]:
     stage("Finding the shape of ability")
     points = {side: _fit(side, tally) for side in ("continuum", "classes")}
     fits = {side: _described(point) for side, point in points.items()}
-    growth, least = 1 + _FEW_PEOPLE / tally.n_people, _MARGIN_AN_ANSWER * tally.item_totals[1].sum()
-    margins = {side: float(max(growth * margin, least)) for side, margin in _MARGINS.items()}
+    margins = _margins(tally)
     if fits["classes"].smaller_share < 2 * SMALLEST_CLASS:
         fits |= _with_small_class(points["classes"], fits, margins)
+    if lead_of(fits) > -margins["continuum"]:
+        # Two normals cannot make a flat top without a valley, so that is a rival of its own.
+        flat = _described(_fit("flat", tally, n_starts=1))
+        over_flat = fits["classes"].log_posterior - flat.log_posterior
+        is_in_doubt = over_flat < margins["flat"] and lead_of(fits) > margins["classes"]
+        if is_in_doubt or (over_flat < -margins["classes"] and "small_group" not in fits):
+            fits["flat"], margins["continuum"] = flat, margins["classes"]
     lead = lead_of(fits)
     answer: Answer = "undecided"
     if lead > margins["classes"]:
@@ -46,11 +52,18 @@ def judge_shape(tally: Tally) -> dict[str, Any]:
     return {
         "answer": "undecided" if is_unrelated else answer,
         "fits": fits,
-        "margins": margins,
+        "margins": {side: margins[side] for side in ("continuum", "classes")},
         "is_unrelated": is_unrelated,
         "n_people": tally.n_people,
         "n_items": len(tally.space.variables),
     }
+
+
+def _margins(tally: Tally) -> dict[str, float]:
+    n_answers = tally.item_totals[1].sum()
+    shortness = max(1, _ENOUGH_ITEMS * tally.n_people / n_answers) ** 1.5
+    growth, least = 1 + _FEW_PEOPLE / tally.n_people, _MARGIN_AN_ANSWER * n_answers
+    return {side: float(shortness * max(growth * m, least)) for side, m in _MARGINS.items()}
 
 
 def _with_small_class(
@@ -106,9 +119,9 @@ def hump_values(engine: Engine, x: np.ndarray) -> Arrays:
     return shape | {"guess": guess[:, 0], "slip": slip[:, 0]}
 
 
-def _fit(side: Any, tally: Tally, starts: np.ndarray | None = None) -> MapFit:
+def _fit(side: Any, tally: Tally, starts: np.ndarray | None = None, n_starts: int = 3) -> MapFit:
     engine = engine_of(side, tally)
-    starts = engine.starts(tally, 3, np.random.default_rng(0)) if starts is None else starts
+    starts = engine.starts(tally, n_starts, np.random.default_rng(0)) if starts is None else starts
     return fit_from(engine, tally, starts, rough=True)
 
 

@@ -11,7 +11,7 @@ import bayesmix as bm
 
 from ..studies.designs import lsm_d, rasch
 
-SEEDS = range(5)
+SEEDS = range(3)
 SHAPES = [(20_000, 40), (40, 300), (40, 500), (40, 1000), (40, 2000)]
 
 
@@ -27,14 +27,17 @@ def seconds(function, data, **options):
 
 def main():
     bm.compare(lsm_d(15).simulate(200, random_seed=0), posterior=False, random_seed=0)
-    print("| People × items | Rasch true | LSM true |\n|---|---|---|")
+    print(
+        "| People × items | Verdict, Rasch true | LSM true | With shape and ranking, Rasch true |"
+    )
+    print("|---|---|---|---|")
     for n_people, n_items in SHAPES:
         cells = []
-        for truth in continuum(n_items), lsm_d(n_items):
+        for truth, more in (continuum, False), (lsm_d, False), (continuum, True):
             seeds = SEEDS if n_items < 1000 else SEEDS[:1]
-            samples = (truth.simulate(n_people, random_seed=seed) for seed in seeds)
-            times = [seconds(bm.compare, data, posterior=False) for data in samples]
-            cells.append(f"{np.median(times):.2g} s")
+            samples = (truth(n_items).simulate(n_people, random_seed=seed) for seed in seeds)
+            options = {"posterior": False, "shape": more, "ranking": more}
+            cells.append(f"{np.median([seconds(bm.compare, d, **options) for d in samples]):.2g} s")
         print(f"| {n_people:,} × {n_items:,} |", " | ".join(cells), "|", flush=True)
     for n_people in 5000, 100_000:
         answers = continuum(400).simulate(n_people, random_seed=0).answers.astype(np.float32)

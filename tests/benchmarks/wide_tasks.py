@@ -49,7 +49,7 @@ def tasks(n_people, n_items, folder):
     found = cache(partial(bm.pi_star, table, bm.Independence(), **QUIET))
 
     def index():
-        return replace(found(), memo={})
+        return replace(found(), tables={})
 
     def sampled():
         fitted = short_fit()
@@ -59,7 +59,7 @@ def tasks(n_people, n_items, folder):
         result().save(folder / "saved.nc")
         return folder / "saved.nc"
 
-    verdict = partial(analysis, bm.compare, posterior=False)
+    verdict = partial(analysis, bm.compare, posterior=False, shape=False, ranking=False)
     return {
         "Simulate": task(simulate),
         "Read answers from a CSV file": task(bm.read_responses, answers_file),
@@ -76,13 +76,17 @@ def tasks(n_people, n_items, folder):
             fit, lambda f: (f.items(), f.item_pairs(), f.item_curves())
         ),
         "Sample Rasch": using(fit, lambda f: f.sample(log_likelihood=False, **QUIET)),
-        "Predictive draws, short test": using(sampled, lambda s: s[0].add_predictive(s[1])),
+        "Predictive draws, short test": using(
+            sampled, lambda s: s[0].add_predictive(s[1], draws=400)
+        ),
         "LOO, short test": using(sampled, lambda s: s[0].loo(s[1])),
         "Verdict": verdict(data),
         "Verdict, with gaps": verdict(gappy),
         "Verdict, two-stage": verdict(data, method="two-stage"),
         "Verdict, joint, short test": verdict(short, method="joint"),
         "Verdict, alternating, short test": verdict(short, method="alternating"),
+        "Shape": task(bm.shape, data, progressbar=False),
+        "Ranking": analysis(bm.rank_models, data),
         "Whole analysis": analysis(bm.compare, data),
         "Whole analysis, joint, five items": analysis(bm.compare, five, method="joint"),
         "π\\* of a table": analysis(bm.pi_star, table, bm.Independence()),

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-import bayesmix as bm
 from bayesmix.report.text.verdict import headline
 
+from ..quick import verdict_only
 from .designs import lsm, lsm_d, rasch
 from .settings import percent, show
 
@@ -30,7 +30,7 @@ def designs():
 
 def analyse(truth, n_people, seed):
     rng = np.random.default_rng(seed)
-    result = bm.compare(truth.simulate(n_people, random_seed=rng), posterior=False, random_seed=rng)
+    result = verdict_only(truth.simulate(n_people, random_seed=rng), random_seed=rng)
     return [{"verdict": result.verdict, "continuum": "looks like a continuum" in headline(result)}]
 
 

@@ -8,6 +8,7 @@ import bayesmix as bm
 from bayesmix.data.tally import as_tally
 from bayesmix.selection.evidence import gather_evidence
 
+from ..quick import verdict_only
 from .designs import lsm_d, rasch, two_pl
 from .settings import percent, show
 
@@ -39,7 +40,7 @@ class Bound:
         data = self.truth.simulate(size, random_seed=rng)
         index = bm.pi_star(data, bm.Rasch(), random_seed=rng)
         index.sample(random_seed=rng)
-        verdict = bm.compare(data, posterior=False, random_seed=rng).verdict
+        verdict = verdict_only(data, random_seed=rng).verdict
         return [{"verdict": verdict, **index.interval().to_dict()}]
 
 

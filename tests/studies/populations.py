@@ -89,9 +89,10 @@ CLASSES = {
     ),
     "DINA on three skills": _dina,
 }
-#: These played no part in setting any threshold or prior.
 FURTHER_CONTINUA = {
     "uniform ability": lambda n, m, r: _logistic(r.random((n, 1)), m, r),
+    "beta(2, 2) ability": lambda n, m, r: _logistic(r.beta(2, 2, (n, 1)), m, r),
+    "the upper half, selected": lambda n, m, r: _logistic(np.abs(_normal(n, r)), m, r),
     "heavy tails": lambda n, m, r: _logistic(r.standard_t(4, (n, 1)), m, r),
     "left skew, guessing": lambda n, m, r: _logistic(-r.gamma(4, size=(n, 1)), m, r, guess=0.2),
     "an easy test": lambda n, m, r: _logistic(_normal(n, r), m, r, extra=1.5),

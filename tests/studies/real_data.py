@@ -21,7 +21,7 @@ def data_sets():
 
 
 def _items_of(path):
-    frame = pd.read_csv(path).drop(columns=["female", "migra"], errors="ignore")
+    frame = pd.read_csv(path).drop(columns=["female", "migra", "JKCREP"], errors="ignore")
     return [name for name, column in frame.items() if set(column.dropna()) == {0, 1}]
 
 

@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-import bayesmix as bm
-
+from ..quick import verdict_only
 from . import gaps
 from .settings import percent, show
 
@@ -30,7 +29,7 @@ DESIGNS = {
 def analyse(truth, leave_out, n_items, n_people, seed):
     rng = np.random.default_rng(seed)
     answers = leave_out(gaps.full_answers(truth, n_people, n_items, rng), rng)
-    result = bm.compare(answers, posterior=False, random_seed=rng)
+    result = verdict_only(answers, random_seed=rng)
     lost = bool(result.fits["rasch"].data.opposed)
     return [{"verdict": result.verdict, "simulated": "replicates" in result.tests, "lost": lost}]
 

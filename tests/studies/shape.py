@@ -23,7 +23,7 @@ def scattered(answers, rng):
 
 # People, items, gaps, and data sets from each population.
 DESIGNS = [
-    (1000, 20, complete, 20),
+    (1000, 20, complete, 30),
     (500, 10, complete, 40),
     (1000, 6, complete, 20),
     (150, 8, complete, 20),
@@ -55,7 +55,7 @@ def run(settings):
     for n_people, n_items, leave_out, n_sets in DESIGNS:
         name = f"{n_people:,} × {n_items}" + f", {leave_out.__name__}" * (leave_out is not complete)
         parts[name] = settings.run(
-            f"shape {name}", partial(analyse, n_items, leave_out), [n_people], n_sets
+            f"humps {name}", partial(analyse, n_items, leave_out), [n_people], n_sets
         )
     table = pd.concat(parts, names=["design"]).reset_index("design")
     table["right"] = table["answer"] == table["population"].map(TRUTH)
@@ -69,7 +69,7 @@ def run(settings):
                 "People × items": design,
                 "Data sets": len(own),
                 "First 13": _rates(own[is_first]),
-                "Further 11": _rates(own[~is_first]),
+                "Further 13": _rates(own[~is_first]),
                 "All": _rates(own),
                 "Most often wrong": f"{worst.idxmax()}, {100 * worst.max():.0f}"
                 * bool(worst.max()),

@@ -18,11 +18,18 @@ from .linear import (
 )
 from .valley import SMALLEST_CLASS
 
-type Side = Literal["continuum", "classes", "large_classes", "small_group", "points", "either"]
+type Side = Literal[
+    "continuum", "classes", "large_classes", "flat", "small_group", "points", "either"
+]
 
 _INTERCEPT, _SLOPE, _SCALE_SD = (0.0, 2.0), (1.2, 0.9), 0.2
 _GUESS, _SLIP = (-2.0, 1.0), (-3.5, 1.0)
-_POSITIONS = {"continuum": (0.0, AT_SHALLOW), "points": (1.0, 1.0), "either": (0.0, 1.0)}
+_POSITIONS = {
+    "continuum": (0.0, AT_SHALLOW),
+    "flat": (0.0, 0.0),
+    "points": (1.0, 1.0),
+    "either": (0.0, 1.0),
+}
 _LEAST_SHARES = {
     "classes": SMALLEST_CLASS,
     "either": SMALLEST_CLASS,
@@ -36,7 +43,8 @@ class Humps(LinearGridModel):
     """Ability is two normals of one spread, standardised. The ends are the 2PL and the LSM.
 
     `side` holds the valley shallow, or deep with or without a limit on the shares, or leaves no
-    spread at all. ``"either"`` gives a shallow and a deep valley equal prior odds.
+    spread at all. ``"flat"`` is a uniform ability, and ``"either"`` gives a shallow and a deep
+    valley equal prior odds.
     """
 
     side: Side
@@ -46,10 +54,11 @@ class Humps(LinearGridModel):
     @cached_property
     def plan(self) -> Plan:
         nodes = np.tile(normal_nodes(self.n_answers), 2)
+        is_flat = self.side == "flat"
         return Plan(
             np.repeat([0, 1], len(nodes) // 2),
-            -(nodes**2) / 2,
-            nodes,
+            0 * nodes if is_flat else -(nodes**2) / 2,
+            nodes / nodes.std() if is_flat else nodes,
             {"intercept": (np.ones(len(nodes)), _INTERCEPT), "slope": (None, _SLOPE)},
             common_asymptotes=(_GUESS, _SLIP),
             positions=_POSITIONS.get(self.side, (AT_DEEP, 1.0)),

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import FigureBase
 
 from ...results.comparison import ComparisonRecord
+from ...results.shape import one_hump
 from .canvas import legend_below, resize
 from .lettering import shortened
 from .palette import GREY, INK, model_colour
@@ -13,6 +14,7 @@ from .palette import GREY, INK, model_colour
 _LOOKS = {
     "continuum": ("one hump", model_colour("rasch")),
     "classes": ("two classes", model_colour("lsm")),
+    "flat": ("an even spread", model_colour("two_pl")),
     "small_group": ("a small group apart", INK),
 }
 
@@ -21,7 +23,7 @@ def draw_shape(area: FigureBase, result: Any) -> None:
     shape = result.shape if result.kind == "comparison" else result
     resize(area, 7, 3.8)
     ax, densities, handles = area.subplots(), shape.density(), []
-    chosen = "small_group" if shape.small_group and shape.answer == "continuum" else shape.answer
+    chosen = one_hump(shape.fits) if shape.answer == "continuum" else shape.answer
     for side, density in densities.items():
         words, colour = _LOOKS[side]
         is_out = shape.answer != "undecided" and side != chosen

@@ -18,6 +18,7 @@ _SIDES = {
     "continuum": "One hump",
     "classes": "Two classes",
     "small_group": "A small group apart",
+    "flat": "Evenly spread",
     "points": "The same, with no spread",
     "tail": "A small class or a tail",
 }
@@ -79,7 +80,7 @@ def table(shape: ShapeRecord) -> Section:
             "Ability": _SIDES[side],
             "Log posterior": number(fit.log_posterior, 1),
             "Valley": percent(fit.valley, 0),
-            "Upper group": when(side != "continuum", percent(fit.upper_share, 0)),
+            "Upper group": when(side not in ("continuum", "flat"), percent(fit.upper_share, 0)),
             "Guess": percent(fit.guess, 0),
             "Slip": percent(fit.slip, 0),
         }
