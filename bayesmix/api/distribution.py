@@ -109,7 +109,7 @@ def _people_by_value(values: Any, counts: Any) -> pd.Series:
     try:
         values = np.asarray(values, dtype=float)
         counts = np.ones_like(values) if counts is None else np.asarray(counts, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DataError("values and counts must be lists of numbers.") from None
     if values.ndim != 1 or counts.shape != values.shape:
         raise DataError("Give one list of values and, with counts=, one count for each of them.")

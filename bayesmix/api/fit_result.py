@@ -58,7 +58,7 @@ class Fit(FitRecord, ModelResult):
     """
 
     @classmethod
-    def of(cls, point: MapFit, data: Data) -> "Fit":
+    def of(cls, point: MapFit, data: Data) -> Fit:
         model, rank = point.model, n_parameters(point.engine, point.tally, point.x)
         challenger, is_own = model.challenger(), model.has_own_priors
         lacks_scale = is_own and model.latent == "ability" and np.ndim(point.grid.positions) != 1

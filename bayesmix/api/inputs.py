@@ -27,7 +27,7 @@ MIN_PEOPLE = 10
 MIN_ITEMS_TO_FIT, MIN_ITEMS_TO_COMPARE = 3, 4
 
 
-def read_for(data: Any, models: Sequence["Component"], min_items: int = MIN_ITEMS_TO_FIT) -> Data:
+def read_for(data: Any, models: Sequence[Component], min_items: int = MIN_ITEMS_TO_FIT) -> Data:
     """Read `data` as these models expect it, and set aside items that they cannot use."""
     for model in models:
         if isinstance(model, type) or not hasattr(model, "graph_key"):
@@ -86,7 +86,7 @@ def working(progressbar: bool) -> Iterator[None]:
         yield
 
 
-def check_options(models: Sequence["Component"] | None, alpha: float, ci_prob: float) -> None:
+def check_options(models: Sequence[Component] | None, alpha: float, ci_prob: float) -> None:
     if models is not None and (not isinstance(models, Sequence) or len(models) != 2):
         raise ValueError("models must be two models, such as (bm.Rasch(), bm.LSM()).")
     check_share("alpha", alpha, low=0.0009)

@@ -50,7 +50,7 @@ class PiStar(PiStarRecord, ModelResult):
     """
 
     @classmethod
-    def of(cls, choice: Choice, data: Data) -> "PiStar":
+    def of(cls, choice: Choice, data: Data) -> PiStar:
         problem = choice.problem
         model, table, engine = problem.model, problem.table, problem.engine
         stage(f"Estimating π* of {model.label}")

@@ -35,7 +35,7 @@ class Result:
         return Summary.of(self.record(tables_of(self) if full or self._is_quick else ()), full)
 
     @exclusively()
-    def plot(self, kind: str | None = None, **options: Any) -> "Figure":
+    def plot(self, kind: str | None = None, **options: Any) -> Figure:
         """A one-page overview or, given `kind`, one of its plots. Returns the matplotlib figure."""
         from ..report.plots import plot_result, tables_for
 

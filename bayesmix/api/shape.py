@@ -40,7 +40,7 @@ class Shape(Result, ShapeRecord):
     """
 
     @classmethod
-    def of(cls, data: Data) -> "Shape":
+    def of(cls, data: Data) -> Shape:
         return cls(data=data, **judge_shape(manageable(as_tally(data))))
 
     def sample(

@@ -29,7 +29,7 @@ class Nodes:
     names: list[str]
 
     @classmethod
-    def of(cls, fit: MapFit) -> "Nodes":
+    def of(cls, fit: MapFit) -> Nodes:
         if fit.model.latent is None:
             raise DataError(f"The model of {fit.model.label} has no ability or classes to score.")
         (log_weights, logits), ability = fit.grid.binary, fit.grid.positions

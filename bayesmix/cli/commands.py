@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
         outputs.write_files(result, args)
 
 
-def _compare(args: argparse.Namespace) -> "Result":
+def _compare(args: argparse.Namespace) -> Result:
     models = with_margins(args.models, args.margins)
     if args.holdout and args.method not in (None, "two-stage"):
         raise DataError(f"--holdout is for --method two-stage. Leave out --method {args.method}.")
@@ -62,7 +62,7 @@ def _compare(args: argparse.Namespace) -> "Result":
     )
 
 
-def _pi_star(args: argparse.Namespace) -> "Result":
+def _pi_star(args: argparse.Namespace) -> Result:
     models = with_margins(args.models, args.margins)
     data = _usable(_read(args, args.file, models), MIN_ITEMS_TO_FIT)
     options = {"categories": _categories(args, data), **_shared(args)}
@@ -80,7 +80,7 @@ def _pi_star(args: argparse.Namespace) -> "Result":
     return index
 
 
-def _dif(args: argparse.Namespace) -> "Result":
+def _dif(args: argparse.Namespace) -> Result:
     if len(args.group or ()) != 1:
         raise DataError("Name the one column that holds the two groups, with --group COLUMN.")
     data = inputs.responses_from(args)

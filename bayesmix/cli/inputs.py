@@ -70,7 +70,7 @@ def add_any_options(parser: argparse.ArgumentParser) -> None:
     _add(parser, "reading a table", _TABLE_OPTIONS)
 
 
-def responses_from(args: argparse.Namespace) -> "Responses":
+def responses_from(args: argparse.Namespace) -> Responses:
     """Read the answers in ``args.file``, a path or the name of a bundled data set."""
     _refuse(args, _TABLE_OPTIONS, "right/wrong answers")
     options = _given(args, _FILE_OPTIONS | _RESPONSE_OPTIONS)
@@ -82,7 +82,7 @@ def responses_from(args: argparse.Namespace) -> "Responses":
     return read_responses(_source(args.file), **options)
 
 
-def table_from(args: argparse.Namespace) -> "Table":
+def table_from(args: argparse.Namespace) -> Table:
     """Read the table in ``args.file``, a path or the name of a bundled data set."""
     _refuse(args, _RESPONSE_OPTIONS, "a table of counts")
     options = _given(args, _FILE_OPTIONS | _TABLE_OPTIONS)

@@ -21,7 +21,7 @@ class NamedModel:
     reads_table: bool = False
     arguments: tuple[Any, ...] = ()
 
-    def build(self) -> "Component":
+    def build(self) -> Component:
         return getattr(bayesmix, self.public_name)(*self.arguments)
 
 

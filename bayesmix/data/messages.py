@@ -33,7 +33,7 @@ class PrivateNote(str):
 
     public: str
 
-    def __new__(cls, text: str, public: str = "") -> "PrivateNote":
+    def __new__(cls, text: str, public: str = "") -> PrivateNote:
         note = super().__new__(cls, text)
         note.public = public
         return note

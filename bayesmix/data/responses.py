@@ -102,7 +102,7 @@ class Responses:
             return np.ones(len(self.answers), dtype=bool)
         return has_answer(self.answers)
 
-    def select(self, items: Any) -> "Responses":
+    def select(self, items: Any) -> Responses:
         """Keep the named items, in the order given."""
         positions = [position_of(name, self.items, "items") for name in as_list(items)]
         if len(set(positions)) < len(positions):
@@ -110,7 +110,7 @@ class Responses:
         names = tuple(self.items[position] for position in positions)
         return replace(self, answers=self.answers.take(positions, axis=1), items=names)
 
-    def take(self, row_indices: Any) -> "Responses":
+    def take(self, row_indices: Any) -> Responses:
         """Keep the rows at these positions, or where a boolean mask is true."""
         rows = np.arange(len(self.answers))[row_indices].ravel()
         return replace(
@@ -121,7 +121,7 @@ class Responses:
             groups=self.groups.iloc[rows] if len(self.groups) else self.groups,
         )
 
-    def informative(self) -> "Responses":
+    def informative(self) -> Responses:
         """Set aside the items that everyone got right, everyone got wrong, or nobody answered.
 
         Returns
@@ -141,7 +141,7 @@ class Responses:
                 reasons[self.items[position]] = _REASONS[any_right, any_wrong]
         return self.without(reasons)
 
-    def without(self, reasons: dict[str, str]) -> "Responses":
+    def without(self, reasons: dict[str, str]) -> Responses:
         """Set aside these items, each for the reason given."""
         if not reasons:
             return self

@@ -33,7 +33,7 @@ class Table:
         Anything that reading did or found, in sentences.
     """
 
-    counts: "xr.DataArray"
+    counts: xr.DataArray
     structural_zeros: np.ndarray
     notes: tuple[str, ...] = ()
 

@@ -30,7 +30,7 @@ class Space:
     impossible: tuple[int, ...] = ()
 
     @classmethod
-    def from_items(cls, items: Sequence[str]) -> "Space":
+    def from_items(cls, items: Sequence[str]) -> Space:
         return cls(tuple(items), (("0", "1"),) * len(items), of_items=True)
 
     @cached_property
@@ -51,7 +51,7 @@ class Space:
         return ~np.isin(np.arange(math.prod(self.levels)), self.impossible).reshape(self.levels)
 
     @cached_property
-    def cells(self) -> "Events":
+    def cells(self) -> Events:
         """Every possible cell, the last variable changing fastest."""
         if self.n_cells > MAX_LISTED_CELLS:
             raise DataError(
@@ -155,18 +155,18 @@ class Tally:
                 "answers, as on an adaptive test or under a stop rule."
             )
 
-    def with_counts(self, counts: np.ndarray) -> "Tally":
+    def with_counts(self, counts: np.ndarray) -> Tally:
         return replace(self, counts=np.asarray(counts, dtype=float))
 
-    def samples(self) -> list["Tally"]:
+    def samples(self) -> list[Tally]:
         """Each sample on its own."""
         return [self] if self.counts.ndim == 1 else list(map(self.with_counts, self.counts))
 
-    def occupied(self) -> "Tally":
+    def occupied(self) -> Tally:
         kept = self.counts > 0
         return Tally(replace(self.events, rows=self.events.rows[kept]), self.counts[kept])
 
-    def on_all_cells(self) -> "Tally":
+    def on_all_cells(self) -> Tally:
         """The same complete data with a count for every cell, empty ones included."""
         where = self.space.locate(self.events.rows)
         return Tally(self.space.cells, np.bincount(where, self.counts, self.space.n_cells))

@@ -69,7 +69,7 @@ class MapFit:
         return {name: part.reshape(value.shape) for (name, value), part in pairs}
 
     @cached_property
-    def unshrunk(self) -> "MapFit":
+    def unshrunk(self) -> MapFit:
         """The fit with the default priors all but lifted: the best guess at the population.
 
         They hold a fit off its boundaries, so nearly error-free answers would count against it.

@@ -30,7 +30,7 @@ class Optima:
     log_likelihood: np.ndarray
     converged: np.ndarray
 
-    def best_of(self, n_starts: int) -> "Optima":
+    def best_of(self, n_starts: int) -> Optima:
         """The best converged start of each problem, where a problem's starts lie side by side."""
         score = np.where(self.converged, self.value, -np.inf).reshape(-1, n_starts)
         at = score.argmax(axis=1) + n_starts * np.arange(len(score))

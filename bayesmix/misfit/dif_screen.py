@@ -27,7 +27,7 @@ class ItemDif:
     problems: tuple[Note, ...] = ()
 
     @classmethod
-    def of(cls, by_score: np.ndarray) -> "ItemDif":
+    def of(cls, by_score: np.ndarray) -> ItemDif:
         ranges, counts = pool_levels(by_score)
         row: dict[str, Any] = {f"mh_{name}": v for name, v in mantel_haenszel(by_score).items()}
         row["trend_p"] = trend_p(by_score)

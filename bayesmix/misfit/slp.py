@@ -21,7 +21,7 @@ class Family:
     design: np.ndarray | None = None
 
     @classmethod
-    def of(cls, engine: Engine, events: Events) -> "Family":
+    def of(cls, engine: Engine, events: Events) -> Family:
         design = engine.model.design(events.space) if events.are_cells else None
         if design is None:
             return cls(engine.log_prob_function(events))

@@ -245,11 +245,11 @@ class Component:
         """The matrix X, if log weights are X @ parameters."""
         return None
 
-    def contains(self, other: "Component", space: Space) -> Nesting:
+    def contains(self, other: Component, space: Space) -> Nesting:
         """Where `other` lies among this model's parameters, if it is a special case of it."""
         return None
 
-    def challenger(self) -> "Component | None":
+    def challenger(self) -> Component | None:
         """A model of another kind that must be ruled out before this one's story is believed."""
         return None
 

@@ -34,7 +34,7 @@ class Grid:
     positions: Any = None
 
     @classmethod
-    def of_binary(cls, log_weights: Any, logits: Any, positions: Any = None) -> "Grid":
+    def of_binary(cls, log_weights: Any, logits: Any, positions: Any = None) -> Grid:
         """The case of right and wrong answers in one stratum: (node) and (node, item)."""
         return cls(log_weights[None], logits[:, :, None], positions)
 

@@ -30,7 +30,7 @@ class Coding:
     missing: frozenset[str]
 
     @classmethod
-    def of(cls, right: Any, wrong: Any, missing: Any) -> "Coding":
+    def of(cls, right: Any, wrong: Any, missing: Any) -> Coding:
         """Combine the user's codes with the usual ones."""
         rights, wrongs, gaps = _codes(right), _codes(wrong), _codes(missing)
         if clash := (rights & wrongs) | (rights & gaps) | (wrongs & gaps):
@@ -41,7 +41,7 @@ class Coding:
         taken = rights | wrongs | gaps
         return cls(rights or _RIGHT - taken, wrongs or _WRONG - taken, gaps | (BLANK_WORDS - taken))
 
-    def keyed(self, items: list[str], key: dict[str, Any] | list[Any]) -> list["Coding"]:
+    def keyed(self, items: list[str], key: dict[str, Any] | list[Any]) -> list[Coding]:
         """A coding for each item, in which only the key's options are right."""
         if isinstance(key, dict):
             names, options = list(key), list(key.values())

@@ -95,7 +95,7 @@ _CATALOGUE = {
 NAMES = tuple(_CATALOGUE)
 
 
-def available() -> "pd.DataFrame":
+def available() -> pd.DataFrame:
     """List the bundled data sets, with their kind, size, description and credit."""
     import pandas as pd
 
@@ -109,7 +109,7 @@ def path(name: str) -> Path:
     return Path(__file__).with_name("bundled") / f"{name}.csv"
 
 
-def load(name: str) -> "Responses | Table":
+def load(name: str) -> Responses | Table:
     """Load a bundled data set.
 
     Parameters

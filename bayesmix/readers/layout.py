@@ -152,7 +152,7 @@ def _encode(rows: Iterable[Row], names: list[str]) -> tuple[list[Column], np.nda
     pieces: list[list[np.ndarray]] = [[np.empty(0, np.uint8)] for _ in names]
     lines = [np.empty(0, np.int64)]
     n_rows = 0
-    for batch in batched(rows, max(_BATCH_CELLS // len(names), 50)):
+    for batch in batched(rows, max(_BATCH_CELLS // len(names), 50), strict=False):
         numbers, cells = zip(*batch, strict=True)
         lines.append(np.array(numbers))
         n_rows += len(batch)

@@ -188,7 +188,7 @@ def _as_sheet(data: np.ndarray | pd.DataFrame) -> Sheet:
         sheet.columns = [c.take(np.arange(len(data))) if c.ordered else c for c in sheet.columns]
         return sheet
     check_answer_limits(*data.shape)
-    columns = list(map(Column.of, numbered_items(data.shape[1]), data.T))
+    columns = list(map(Column.of, numbered_items(data.shape[1]), data.T, strict=True))
     return Sheet(columns, pd.RangeIndex(len(data)))
 
 

@@ -124,7 +124,7 @@ def _array_cube(source: Any, totals: bool | None) -> RawTable:
         counts = np.array(source, dtype=float)
     except DataError:
         raise
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DataError(
             f"Cannot read this {type(source).__name__} as a table of counts. Give a path, a "
             "DataFrame, or an array of numbers with rows of equal length."
@@ -212,7 +212,7 @@ def _impossible_cells(raw: RawTable, cells: Any) -> np.ndarray:
     if given.size and (given.ndim != 2 or given.shape[1] != len(shape)):
         raise DataError(usage)
     if given.size:
-        mask[tuple(map(_positions, given.T, raw.labels))] = True
+        mask[tuple(map(_positions, given.T, raw.labels, strict=True))] = True
     return mask
 
 

@@ -27,7 +27,7 @@ class Column:
     ordered: bool = False
 
     @classmethod
-    def of(cls, name: object, data: pd.Series | pd.Index | np.ndarray) -> "Column":
+    def of(cls, name: object, data: pd.Series | pd.Index | np.ndarray) -> Column:
         """Encode a column that is already in memory."""
         ordered = isinstance(data.dtype, pd.CategoricalDtype)
         if ordered:
@@ -79,7 +79,7 @@ class Column:
         """The first row with this label."""
         return int(np.array([text == label for text in self.labels])[self.codes].argmax())
 
-    def take(self, rows: np.ndarray) -> "Column":
+    def take(self, rows: np.ndarray) -> Column:
         """These rows, without the values that no longer occur."""
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.values)) > 0
@@ -101,12 +101,12 @@ class Sheet:
     row_noun: str | None = None
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Sheet":
+    def of(cls, frame: pd.DataFrame) -> Sheet:
         """Encode a DataFrame."""
         columns = [Column.of(column_name(name), data) for name, data in frame.items()]
         return cls([column for column in columns if column.name or column.filled], frame.index)
 
-    def take(self, rows: np.ndarray) -> "Sheet":
+    def take(self, rows: np.ndarray) -> Sheet:
         """These rows."""
         columns = [column.take(rows) for column in self.columns]
         lines = None if self.lines is None else self.lines[rows]

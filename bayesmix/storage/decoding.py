@@ -52,7 +52,7 @@ def _frame(values: list, index: pd.Index, columns: pd.Index) -> pd.DataFrame:
 def _column(values: np.ndarray, dtype: str) -> Any:
     try:
         return pd.array(values, dtype=dtype)
-    except (TypeError, ValueError, NotImplementedError):  # A dtype that its name does not rebuild.
+    except TypeError, ValueError, NotImplementedError:  # A dtype that its name does not rebuild.
         return values
 
 

@@ -4,8 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from bayesmix.report.text.verdict import headline
-
 from ..quick import verdict_only
 from .designs import lsm, lsm_d, rasch
 from .settings import percent, show
@@ -30,8 +28,10 @@ def designs():
 
 def analyse(truth, n_people, seed):
     rng = np.random.default_rng(seed)
-    result = verdict_only(truth.simulate(n_people, random_seed=rng), random_seed=rng)
-    return [{"verdict": result.verdict, "continuum": "looks like a continuum" in headline(result)}]
+    result = verdict_only(truth.simulate(n_people, random_seed=rng), random_seed=rng, shape=True)
+    favours_rasch = result.verdict == "rasch" and not result.degenerate
+    is_continuum = result.shape.answer == "continuum" and not result.degenerate
+    return [{"verdict": result.verdict, "continuum": favours_rasch or is_continuum}]
 
 
 def run(settings):
@@ -43,7 +43,7 @@ def run(settings):
             name: percent(done["verdict"] == name) for name in ("rasch", "lsm", "both", "neither")
         }
         rates |= {
-            "Called a continuum": percent(done["continuum"]),
+            "Said to favour Rasch or a continuum": percent(done["continuum"]),
             "Failed": len(found) - len(done),
         }
         rows.append({"Truth": name, "People": size, "Data sets": n_sets} | rates)

@@ -88,6 +88,6 @@ def _family_with(char: str) -> str | None:
         try:
             if font_manager.get_font(regular[name]).get_char_index(ord(char)):
                 return name
-        except (OSError, RuntimeError):  # Matplotlib's list can outlive a font's file.
+        except OSError, RuntimeError:  # Matplotlib's list can outlive a font's file.
             continue
     return None
