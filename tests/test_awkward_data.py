@@ -7,6 +7,7 @@ import xarray as xr
 from scipy.stats import chi2_contingency
 
 import bayesmix as bm
+from bayesmix.selection.bootstrap import bootstrap_tests
 
 from . import oracles
 from .quick import verdict_only
@@ -17,9 +18,11 @@ def test_short_booklets_of_a_long_test_get_a_fair_g2():
     answers = rasch_b(12).simulate(900, random_seed=0).answers.astype(float)
     answers[np.arange(900)[:, None] % 3 != np.arange(12) // 4] = np.nan
     # A small α makes the bootstrap start with 400 replicates, not 40.
-    row = verdict_only(answers, alpha=0.005).tests.loc["absolute", "rasch"]
-    assert row["method"] == "G², bootstrap"
-    assert row["p_value"] == pytest.approx(row["p_chi2"], abs=4 * row["mc_error"] + 0.03)
+    fits = (bm.fit(answers, model).point for model in (bm.Rasch(), bm.LSM()))
+    options = {"alpha": 0.005, "blocks": None, "rng": np.random.default_rng(0)}
+    test = bootstrap_tests(*fits, kinds=["absolute"], **options)["absolute"]
+    assert test.name == "G2" and test.replicates >= 400
+    assert test.p_value == pytest.approx(test.p_chi2, abs=4 * test.mc_error + 0.03)
 
 
 def test_a_sparse_binary_table_is_tested_beyond_its_pairs():

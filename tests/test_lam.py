@@ -6,6 +6,7 @@ import pytest
 from scipy.special import log_softmax, logsumexp
 
 import bayesmix as bm
+from bayesmix.engine.fast.graph import NUMPY
 from bayesmix.selection.normaliser import by_enumeration, by_importance, by_recursion
 
 from . import oracles
@@ -90,7 +91,7 @@ def test_the_posterior_is_that_of_the_pymc_model():
     lams = result.lam_curve.index[50::100]
     log_density = np.log(result.lam_curve["posterior"].iloc[50::100])
     for built in (bm.GeometricMixture(*result.fits.values()).build(second), result.lam_model()):
-        logp = built.compile_logp(mode="FAST_COMPILE")
+        logp = built.compile_logp(mode=NUMPY)
         assert np.ptp([logp({"lam": np.array(lam)}) for lam in lams] - log_density) < 0.01
 
 

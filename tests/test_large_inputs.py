@@ -98,7 +98,7 @@ def test_large_counts_are_never_spread_into_people(has_gaps):
     frame = bm.read_responses(COUNTS).to_frame()
     if has_gaps:
         frame["q1"] = frame["q1"].where(frame.index % 2 == 0)
-    verdict_only(frame.assign(count=1))
+    verdict_only(frame)  # So that compiling is not traced.
     tracemalloc.start()
     result = verdict_only(frame)
     peak = tracemalloc.get_traced_memory()[1]

@@ -61,7 +61,7 @@ def test_the_page_holds_the_whole_account(page, result):
 
 
 def test_the_shape_comes_first_and_the_flow_after_the_tables(page):
-    parts = ["fits best with one hump", "The tests", "The decision flow", "Methods"]
+    parts = ["fits best with one hump", "Why", "The decision flow", "Methods"]
     assert sorted(parts, key=page.text.index) == parts
     assert "bm." not in page.text and "step I" not in page.text
 

@@ -151,10 +151,12 @@ def test_the_bootstrap_compiles_nothing_new_and_counts_failed_refits(rows, monke
     real = MapFit.refit
     monkeypatch.setattr(MapFit, "refit", one_fails)
     monkeypatch.setattr(graph, "_function", None)
-    tests = bm.compare(
-        rasch_b(7).simulate(3000, random_seed=0), posterior=False, random_seed=0
-    ).tests
-    assert (tests["failed"] >= 1).all()
+    result = verdict_only(rasch_b(7).simulate(3000, random_seed=0))
+    assert (result.tests["failed"] >= 1).all()
+    monkeypatch.undo()
+    monkeypatch.setattr(MapFit, "refit", one_fails)
+    result = verdict_only(rows, ranking=True)
+    assert result.ranking is None and "There is no ranking" in result.summary()
 
 
 def test_cost_follows_patterns_and_progress_is_shown(capsys, monkeypatch):

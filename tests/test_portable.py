@@ -21,7 +21,7 @@ from . import oracles
 DATA = bm.datasets.load("stouffer_toby")
 PYMC = {"draws": 1000, "tune": 400, "chains": 2, "random_seed": 0, "progressbar": False}
 PYMC["backend"] = "jax"  # It compiles in a fraction of numba's time.
-PLAIN = {"progressbar": False, "compile_kwargs": {"mode": "FAST_COMPILE"}}
+PLAIN = {"progressbar": False, "compile_kwargs": {"mode": NUMPY}}
 MODELS = [bm.Rasch(), bm.LSM(), bm.GeometricMixture()]
 
 
@@ -92,7 +92,7 @@ def test_sampler_options_are_followed():
 @pytest.fixture(scope="module")
 def plain_count_density():
     inputs = [pt.dscalar() for _ in range(4)]
-    return pytensor.function(inputs, contaminated_log_prob(*inputs), mode="FAST_COMPILE")
+    return pytensor.function(inputs, contaminated_log_prob(*inputs), mode=NUMPY)
 
 
 @given(st.integers(0, 5000), st.floats(-10, 9), st.floats(0.01, 0.99), st.floats(1e-3, 1e3))
@@ -129,5 +129,5 @@ def test_a_grid_has_categories_and_strata():
         softmax(log_weights[stratum]) @ chances[:, range(4), row].prod(axis=1)
         for row, stratum in zip(answers, strata, strict=True)
     ]
-    found = grid.log_prob(pt.as_tensor(answers), strata).eval(mode="FAST_COMPILE")
+    found = grid.log_prob(pt.as_tensor(answers), strata).eval(mode=NUMPY)
     np.testing.assert_allclose(np.exp(found), expected)

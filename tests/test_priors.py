@@ -10,6 +10,7 @@ from scipy.stats import multivariate_normal, norm
 
 import bayesmix as bm
 from bayesmix.engine import engine
+from bayesmix.engine.fast.graph import NUMPY
 
 from . import oracles
 from .quick import verdict_only
@@ -96,7 +97,7 @@ def test_the_pymc_model_of_lam_keeps_the_prior(data):
     def log_density(model):
         lam = model["lam"]
         terms = graph_replace(model["held_out"] + pm.logp(lam, lam), {lam: (at := lam.type())})
-        function = pytensor.function([at], terms, mode="FAST_COMPILE", on_unused_input="ignore")
+        function = pytensor.function([at], terms, mode=NUMPY, on_unused_input="ignore")
         return np.array([function(value) for value in (0.5, 0.7, 0.9)])
 
     kept, given = log_density(result.lam_model()), log_density(result.lam_model(prior=prior))

@@ -36,7 +36,7 @@ def test_the_shared_graph_gives_the_figures_of_the_models_themselves():
     np.testing.assert_allclose(shared["rmsea"], rmsea, atol=2e-3)
     doubt = entr(fits[2].persons().filter(like="p_class")).sum(axis=1).mean()
     assert shared["entropy"]["3_class"] == pytest.approx(1 - doubt / np.log(3), abs=0.01)
-    smallest = fits[2].estimates["share"].min()
+    smallest = float(fits[2].estimates["share"].min())
     assert shared["smallest_class"]["3_class"] == pytest.approx(smallest, abs=0.01)
 
 

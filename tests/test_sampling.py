@@ -13,6 +13,7 @@ from bayesmix import threads
 from bayesmix.engine import diagnostics, optimise, sampling
 from bayesmix.engine.clusters import find_clusters
 from bayesmix.engine.fast.c_density import Whitened
+from bayesmix.engine.fast.graph import Objective
 from bayesmix.engine.fast.nuts import SamplerSettings
 from bayesmix.engine.hmc import hmc_step
 from bayesmix.engine.modes import chains_at_modes
@@ -41,7 +42,7 @@ def two_modes(x, shares):
 
 
 def objective(narrow_share):
-    return two_modes, (np.array([narrow_share, 1 - narrow_share]),)
+    return Objective(two_modes, (np.array([narrow_share, 1 - narrow_share]),))
 
 
 def chain_at(mode, narrow_share):

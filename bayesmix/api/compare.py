@@ -1,7 +1,8 @@
 """The main job: which of two models describes the data?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from itertools import compress
 from typing import Any
@@ -152,21 +153,25 @@ def compare(
             **_lam_fields(evidence),
         )
         if isinstance(data, Responses) and set(map(type, mixture.parts)) == {Rasch, LSM}:
-            result = _with_shape(result, data) if shape else result
-            result = replace(result, ranking=rank_models(data)) if ranking else result
+            result = _with_part(result, "shape", partial(_shape, result, data)) if shape else result
+            if ranking:
+                result = _with_part(result, "ranking", partial(rank_models, data))
         if not posterior:
             return result
         return draw_posteriors(result, evidence, mixture, blocks, draws, chains, draws_rng)
 
 
-def _with_shape(result: Comparison, data: Responses) -> Comparison:
+def _with_part(result: Comparison, part: str, find: Callable[[], Any]) -> Comparison:
+    """The verdict stands whether or not the richer models converge."""
     try:
-        found = Shape.of(data)
+        return replace(result, **{part: find()})
     except ConvergenceError:
-        return replace(result, findings=(*result.findings, note("no_shape")))
-    if result.degenerate == "unrelated":
-        found = replace(found, answer="undecided", is_unrelated=True)
-    return replace(result, shape=found)
+        return replace(result, findings=(*result.findings, note("unconverged", part=part)))
+
+
+def _shape(result: Comparison, data: Responses) -> Shape:
+    found, is_unrelated = Shape.of(data), result.degenerate == "unrelated"
+    return replace(found, answer="undecided", is_unrelated=True) if is_unrelated else found
 
 
 def _suspects(evidence: Evidence, data: Data) -> list[Note]:

@@ -13,7 +13,7 @@ type NoteKind = Literal[
     "gaps_unrelated", "gaps_related", "likelihood_tests_only", "tables_withheld",
     # A comparison.
     "suspect_items", "sparse_table", "mixture_rank", "failed_splits", "no_lam", "half_sample",
-    "no_pi_star", "no_shape",
+    "no_pi_star", "unconverged",
     # A posterior that failed its checks.
     "not_finite", "high_r_hat", "low_ess", "divergences", "slow_part", "noisy_splits",
     "gaps_follow_answers", "few_scores",

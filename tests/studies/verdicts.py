@@ -59,7 +59,10 @@ def run(settings):
     continuum = two_pl([0.6, 1.2, 2.0, 3.0], [-0.9, -0.3, 0.3, 0.9])
     rows = settings.study("verdicts 2PL", continuum, 300, 500).replicates
     claims = percent(rows["challenger_fits"].eq(False))
-    shares = {'Verdict "lsm"': percent(rows["verdict"] == "lsm"), "... and the 2PL rejected": claims}
+    shares = {
+        'Verdict "lsm"': percent(rows["verdict"] == "lsm"),
+        "... and the 2PL rejected": claims,
+    }
     show("A 4-item 2PL with unequal slopes, 300 people, %", [shares])
 
 

@@ -88,7 +88,7 @@ _WORDING: dict[NoteKind, str | Callable[..., str]] = {
     "no_pi_star": lambda label, refusal: (
         f"There is no π* for {label}." + advice(f" {refusal}", f" {refusal}")
     ),
-    "no_shape": "There is no shape, as its models did not converge.",
+    "unconverged": "There is no {part}, as its models did not converge.",
     "not_finite": "some draws are not finite",
     "high_r_hat": "R-hat is {r_hat:.3f}",
     "low_ess": "the effective sample size is only {ess:.0f}",
