@@ -10,7 +10,6 @@ from scipy.special import expit, logsumexp, softmax
 import bayesmix as bm
 from bayesmix.data.tally import Events, Space, as_tally
 from bayesmix.engine.engine import Engine
-from bayesmix.engine.fast.graph import NUMPY
 from bayesmix.engine.fast.kernel import evaluate_grid
 from bayesmix.engine.fast.ops import batch_log_prob
 from bayesmix.engine.fast.packing import pack
@@ -156,7 +155,7 @@ def test_map_agrees_with_pymc(model):
         jitter=True,
         random_seed=0,
         progressbar=False,
-        compile_kwargs={"mode": NUMPY},
+        compile_kwargs={"mode": "JAX"},
     )
     for name, value in fit.estimates.items():
         np.testing.assert_allclose(found["posterior"][name].squeeze(), value, atol=2e-3)

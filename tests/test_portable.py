@@ -71,7 +71,7 @@ def test_a_built_model_predicts_takes_new_data_and_has_a_hessian():
     np.testing.assert_allclose(means, DATA.answers.mean(axis=0), atol=0.04)
 
     point = {"discrimination_log__": fit.x[0], "intercept": fit.x[1:]}
-    hessian = built.compile_fn(built.d2logp(jacobian=False, negate_output=False), mode=NUMPY)(point)
+    hessian = built.compile_fn(built.d2logp(jacobian=False, negate_output=False), mode="JAX")(point)
     np.testing.assert_allclose(np.linalg.inv(-hessian), fit.point.covariance, atol=1e-4)
 
     log_likelihood = built.compile_logp(built.observed_RVs, mode=NUMPY)

@@ -61,7 +61,7 @@ def run(settings):
     claims = percent(rows["challenger_fits"].eq(False))
     shares = {
         'Verdict "lsm"': percent(rows["verdict"] == "lsm"),
-        "... and the 2PL rejected": claims,
+        "... and 2PL rejected": claims,
     }
     show("A 4-item 2PL with unequal slopes, 300 people, %", [shares])
 
