@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import bayesmix as bm
-from bayesmix.cli import main
+from bayesmix.cli import commands, main
 from bayesmix.cli.models import model_named
+from bayesmix.cli.parser import build_parser
 
 
 @pytest.fixture
@@ -59,6 +60,17 @@ def test_a_holdout_without_a_posterior_has_nulls(run):
     content = strict(out)
     assert content["method"] == "two-stage" and content["lam"]["median"] is None
     assert err == ""
+
+
+def test_a_closed_pipe_does_not_cost_the_files(run, monkeypatch, tmp_path):
+    def closed(*_, **__):
+        raise BrokenPipeError
+
+    monkeypatch.setattr(commands, "print", closed, raising=False)
+    line = "pistar eye_hair --model independence --no-posterior --save out.nc"
+    with pytest.raises(BrokenPipeError):
+        commands.run(build_parser().parse_args(line.split()))
+    assert bm.load(tmp_path / "out.nc").estimate > 0
 
 
 def test_a_terminal_without_greek_gets_it_spelled(run, monkeypatch):

@@ -32,9 +32,11 @@ def run(args: argparse.Namespace) -> None:
     with working(not args.quiet), addressed_to("shell"):
         text = outputs.as_text(result, args)
     # Printed first, so that a file that cannot be written does not cost the answer.
-    print(text, flush=True)
-    with working(not args.quiet):
-        outputs.write_files(result, args)
+    try:
+        print(text, flush=True)
+    finally:  # Nor does a pipe that is closed early, as by `head`, cost the files.
+        with working(not args.quiet):
+            outputs.write_files(result, args)
 
 
 def _compare(args: argparse.Namespace) -> Result:

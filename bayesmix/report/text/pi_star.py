@@ -68,7 +68,7 @@ def in_brief(index: PiStarRecord, ci_prob: float) -> str:
     limits = index.interval(ci_prob=ci_prob)
     if index.is_bound:  # Only the lower end of a bound's interval says anything.
         is_clear = limits["lower"] > CLEAR_OF_ZERO
-        return f"at least {percent(limits['lower'])}" if is_clear else "not shown"
+        return f"at least {percent(limits['lower'])}" if is_clear else "no clear bound"
     return f"{percent(limits['median'])} ({span(limits)})"
 
 
