@@ -24,14 +24,14 @@ def scattered(answers, rng):
 # People, items, gaps, and data sets from each population.
 DESIGNS = [
     (1000, 20, complete, 30),
-    (500, 10, complete, 40),
+    (500, 10, complete, 100),
     (1000, 6, complete, 20),
     (150, 8, complete, 20),
     (30, 20, complete, 20),
     (30, 4, complete, 20),
     (1000, 21, gaps.booklets, 6),
     (1000, 20, scattered, 6),
-    (50_000, 20, complete, 3),
+    (50_000, 20, complete, 10),
     (50_000, 6, complete, 6),
 ]
 
