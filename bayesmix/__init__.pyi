@@ -7,6 +7,8 @@ from .api.fit import fit as fit
 from .api.fit_result import Fit as Fit
 from .api.pi_star import compare_pi_star as compare_pi_star
 from .api.pi_star import pi_star as pi_star
+from .api.pi_star_bound import PiStarBound as PiStarBound
+from .api.pi_star_bound import PiStarBounds as PiStarBounds
 from .api.pi_star_result import PiStar as PiStar
 from .api.pi_star_result import PiStarComparison as PiStarComparison
 from .api.population import Population as Population

@@ -172,7 +172,7 @@ def test_a_chain_starts_in_the_highest_mode_however_narrow(seed, monkeypatch):
     params = {"discrimination": 1.3, "difficulty": np.linspace(-2.5, -0.3, 7)}
     answers = bm.simulate(bm.Rasch(), 2000, params=params, random_seed=seed)
     point, rng = bm.fit(answers, bm.LSM(), random_seed=0).point, np.random.default_rng(seed)
-    problem = choose_problem(point.model, point.tally, None, rng).problem
+    problem = choose_problem(point.model, point.tally, None).problem
     monkeypatch.setattr(index_posterior, "sample", lambda parts, **options: parts)
     for chains in sample_index(problem, draws=100, chains=4, rng=rng):
         objective = density, data = chains[0].objective

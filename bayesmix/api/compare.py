@@ -1,8 +1,7 @@
 """The main job: which of two models describes the data?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from importlib.metadata import version
 from itertools import compress
 from typing import Any
@@ -27,7 +26,9 @@ from ..results.findings import Note, note
 from ..selection.evidence import Evidence
 from ..selection.parsimony import parsimony_table, vuong_test
 from ..selection.pipeline import run_comparison
+from ..selection.ranking import usual_ranking
 from ..selection.shared_limits import shared_limit
+from ..selection.subsample import manageable
 from .compare_draws import draw_posteriors
 from .compare_result import Comparison
 from .fit_result import Fit
@@ -41,7 +42,6 @@ from .inputs import (
     settle_seed,
     working,
 )
-from .ranking import rank_models
 from .shape import Shape
 
 _PACKAGES = ("bayesmix", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy", "scipy")
@@ -82,7 +82,7 @@ def compare(
         The level of each test. A fit is acceptable if p > alpha.
     categories
         ``"patterns"``, ``"scores"``, or lists of items whose scores are cross-classified, for π*
-        and the bootstrap's tests. ``"auto"`` tests on patterns, and chooses a table for π*.
+        and the bootstrap's tests. ``"auto"`` uses patterns, and bounds π* if they are too many.
     posterior
         False gives the verdict without sampling.
     shape, ranking
@@ -152,21 +152,25 @@ def compare(
             | _lam_settings(evidence),
             **_lam_fields(evidence),
         )
+        ranked = None
         if isinstance(data, Responses) and set(map(type, mixture.parts)) == {Rasch, LSM}:
-            result = _with_part(result, "shape", partial(_shape, result, data)) if shape else result
-            if ranking:
-                result = _with_part(result, "ranking", partial(rank_models, data))
+            # The verdict stands whether or not the richer models converge.
+            try:
+                result = replace(result, shape=_shape(result, data)) if shape else result
+            except ConvergenceError:
+                result = _without(result, "shape")
+            try:
+                ranked = usual_ranking(manageable(tally)) if ranking else None
+                result = replace(result, ranking=ranked.table if ranked else None)
+            except ConvergenceError:
+                result = _without(result, "ranking")
         if not posterior:
             return result
-        return draw_posteriors(result, evidence, mixture, blocks, draws, chains, draws_rng)
+        return draw_posteriors(result, evidence, mixture, blocks, draws, chains, draws_rng, ranked)
 
 
-def _with_part(result: Comparison, part: str, find: Callable[[], Any]) -> Comparison:
-    """The verdict stands whether or not the richer models converge."""
-    try:
-        return replace(result, **{part: find()})
-    except ConvergenceError:
-        return replace(result, findings=(*result.findings, note("unconverged", part=part)))
+def _without(result: Comparison, part: str) -> Comparison:
+    return replace(result, findings=(*result.findings, note("unconverged", part=part)))
 
 
 def _shape(result: Comparison, data: Responses) -> Shape:

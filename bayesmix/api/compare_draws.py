@@ -16,9 +16,11 @@ from ..errors import UnreliableWarning
 from ..models.mixtures.geometric import GeometricMixture
 from ..results.findings import Diagnostics, note
 from ..selection.evidence import Evidence
-from ..selection.pipeline import sample_indices
+from ..selection.pipeline import measure_misfit
+from ..selection.ranking import Ranked
 from .compare_result import Comparison
 from .fit_draws import observed_data
+from .pi_star_bound import PiStarBound
 from .pi_star_result import PiStar
 from .trees import draws_dataset, problem_attrs
 
@@ -31,6 +33,7 @@ def draw_posteriors(
     draws: int,
     chains: int,
     rng: np.random.Generator,
+    ranked: Ranked | None,
 ) -> Comparison:
     fit, lam_rng = next(iter(result.fits.values())), rng.spawn(1)[0]
     if evidence.lam is not None:
@@ -51,11 +54,16 @@ def draw_posteriors(
     else:
         return replace(result, lam_checks=Diagnostics(problems=(note("gaps_follow_answers"),)))
 
-    sampled, notes = sample_indices(mixture.parts, fit.point.tally, blocks, draws, chains, rng)
+    misfit = measure_misfit(mixture.parts, fit.point.tally, blocks, draws, chains, rng, ranked)
+    sampled = misfit.sampled
     with warnings.catch_warnings(action="ignore", category=UnreliableWarning):  # The summary says.
         indices = {c.problem.model.name: PiStar.of(c, fit.data).with_run(run) for c, run in sampled}
     result = replace(
-        result, indices=indices, lam_checks=checks, findings=(*result.findings, *notes)
+        result,
+        indices=indices,
+        bounds={found["name"]: PiStarBound(**found, data=fit.data) for found in misfit.bounds},
+        lam_checks=checks,
+        findings=(*result.findings, *misfit.notes),
     )
 
     posterior = draws_dataset({"lam": lam})

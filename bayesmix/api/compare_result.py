@@ -15,6 +15,7 @@ from ..report.text.tests import challenge_row, tests_frame
 from ..results.comparison import ComparisonRecord
 from .fit_result import Fit, without_needless_cells
 from .inputs import Seed, working
+from .pi_star_bound import PiStarBound
 from .pi_star_result import PiStar
 from .result import ModelResult, Result
 from .shape import Shape
@@ -55,7 +56,7 @@ class Comparison(Result, ComparisonRecord):
         The held-out log-likelihood and the posterior density of λ.
     fits, pi_star
         Each model's `Fit` and `PiStar`, by name. Each `PiStar` is a copy, so sampling it again
-        leaves the comparison as it was.
+        leaves the comparison as it was. On a long test it is a `PiStarBound`.
     mixture
         The fit of the mixture itself, for the joint and alternating methods.
     parsimony, vuong
@@ -72,12 +73,13 @@ class Comparison(Result, ComparisonRecord):
     fits: Mapping[str, Fit]
     mixture: Fit | None
     indices: Mapping[str, PiStar] = field(default_factory=dict)
+    bounds: Mapping[str, PiStarBound] = field(default_factory=dict)
     shape: Shape | None = None
     lam_prior: Tensor | None = field(default=None, metadata={"is_code": True})
 
     @property
-    def pi_star(self) -> dict[str, PiStar]:
-        return {name: index.record(()) for name, index in self.indices.items()}
+    def pi_star(self) -> dict[str, PiStar | PiStarBound]:
+        return {name: index.record(()) for name, index in self.indices.items()} | {**self.bounds}
 
     @property
     def tests(self) -> pd.DataFrame:

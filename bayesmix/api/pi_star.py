@@ -9,11 +9,13 @@ import pandas as pd
 from ..data.categories import Categories, parse_blocks
 from ..data.tally import as_tally
 from ..limits import check_draws, check_share
-from ..misfit.coarsen import choose_problem, with_model
+from ..misfit.coarsen import choose_problem, is_too_long, with_model
 from ..misfit.index_posterior import PI_STAR_DRAWS, sample_index
 from ..models.component import Component
 from ..results.draws import interval
+from ..selection.witness import find_bounds
 from .inputs import Seed, read_for, settle_seed, working
+from .pi_star_bound import PiStarBound, PiStarBounds
 from .pi_star_result import PiStar, PiStarComparison
 from .trees import checked_tree, draws_dataset
 
@@ -25,12 +27,13 @@ def pi_star(
     categories: Categories = "auto",
     random_seed: Seed = 0,
     progressbar: bool = True,
-) -> PiStar:
+) -> PiStar | PiStarBound:
     """π*: the smallest share of people that `model` cannot describe.
 
     It is the least π with P = (1 - π) Q + π R, where Q is in the model and R is anything. Rudas
     calls 1 - π* the index of fit; this is the share of misfit. The estimate is biased upward, so
-    report the posterior, from the result's `sample`.
+    report the posterior, from the result's `sample`. A test with too many patterns for its people
+    gets a `PiStarBound`, whose figure is ``at_least``.
 
     Parameters
     ----------
@@ -38,10 +41,10 @@ def pi_star(
         A count table or answers: anything that `read_table` or `read_responses` takes.
     categories
         For answers: ``"patterns"``, ``"scores"``, or lists of items whose scores are
-        cross-classified. ``"auto"`` uses patterns if there are enough people, and otherwise chooses
-        a coarser table, whose π* is a lower bound.
+        cross-classified. ``"auto"`` uses patterns if there are enough people, and otherwise gives
+        the bound.
     random_seed
-        Seeds the choice of a coarser table.
+        Seeds the simulation behind a bound.
 
     Examples
     --------
@@ -54,8 +57,10 @@ def pi_star(
     tally = as_tally(data)
     blocks = parse_blocks(categories, tally.space)
     with working(progressbar):
-        choice = choose_problem(model, tally, blocks, np.random.default_rng(random_seed))
-        return PiStar.of(choice, data)
+        if is_too_long(tally, blocks):
+            (found,) = find_bounds([model], tally, np.random.default_rng(random_seed))
+            return PiStarBound(**found, data=data)
+        return PiStar.of(choose_problem(model, tally, blocks), data)
 
 
 def compare_pi_star(
@@ -69,11 +74,12 @@ def compare_pi_star(
     chains: int = 4,
     random_seed: Seed = None,
     progressbar: bool = True,
-) -> PiStarComparison:
+) -> PiStarComparison | PiStarBounds:
     """π* of several models on shared posterior draws.
 
     The table P is drawn under the largest model, and every model's index is found on each draw. So
-    π* never rises from a model to one that contains it, and differences have intervals.
+    π* never rises from a model to one that contains it, and differences have intervals. A test
+    too long for a table gets each model's bound, and no draws.
 
     Parameters
     ----------
@@ -91,8 +97,13 @@ def compare_pi_star(
     data, seed = read_for(data, models), settle_seed(random_seed)
     tally, rng = as_tally(data), np.random.default_rng(seed)
     tally.whole_counts("A posterior")
+    blocks = parse_blocks(categories, tally.space)
+    settings = {"tolerance": tolerance, "ci_prob": ci_prob, "seed": seed}
     with working(progressbar):
-        first = choose_problem(models[0], tally, parse_blocks(categories, tally.space), rng, models)
+        if is_too_long(tally, blocks):
+            bounds = [PiStarBound(**found, data=data) for found in find_bounds(models, tally, rng)]
+            return _series_of_bounds(bounds, settings)
+        first = choose_problem(models[0], tally, blocks, models)
         choices = sorted(
             (with_model(first, model) for model in models), key=lambda c: c.problem.rank
         )
@@ -118,5 +129,13 @@ def compare_pi_star(
         if tolerance is not None and not first.is_bound:
             rows[name]["p_below"] = np.mean(values[..., at] < tolerance) if reliable else np.nan
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
-    settings = {"tolerance": tolerance, "ci_prob": ci_prob, "seed": seed}
     return PiStarComparison(table, indices, idata, settings, run.diagnostics)
+
+
+def _series_of_bounds(bounds: list[PiStarBound], settings: dict[str, Any]) -> PiStarBounds:
+    rows = {
+        bound.name: {"estimate": bound.estimate, **bound.interval(ci_prob=settings["ci_prob"])}
+        for bound in bounds
+    }
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+    return PiStarBounds(table, {bound.name: bound for bound in bounds}, settings)

@@ -10,7 +10,7 @@ from ..data.tally import as_tally
 from ..errors import DataError
 from ..models.component import Component
 from ..models.items.rasch import Rasch
-from ..selection.ranking import is_within_reach, rank, usual_models
+from ..selection.ranking import rank, usual_models, within_reach
 from ..selection.subsample import manageable
 from .inputs import MIN_ITEMS_TO_COMPARE, Seed, read_for, working
 
@@ -68,8 +68,8 @@ def rank_models(
     ]:
         raise ValueError(f"There is no model {unknown[0]!r}. Choose from {', '.join(usual)}.")
     chosen = [usual[model] if isinstance(model, str) else model for model in models or ()]
-    chosen = chosen or [model for model in usual.values() if is_within_reach(model, tally)]
+    chosen = chosen or within_reach(tally)
     if len({model.name for model in chosen}) < len(chosen):
         raise ValueError("Two models have the same name. Give one a name=.")
     with working(progressbar):
-        return rank(chosen, tally, np.random.default_rng(random_seed))
+        return rank(chosen, tally, np.random.default_rng(random_seed)).table

@@ -7,9 +7,11 @@ import pymc as pm
 import xarray as xr
 
 from ..data.categories import Categories
+from ..errors import DataError
 from ..misfit.index_posterior import PRIORS
 from ..models.component import Component
 from .pi_star import pi_star
+from .pi_star_bound import NEEDS_TABLE
 from .pi_star_result import PiStar
 
 
@@ -51,4 +53,7 @@ class ResidualMixture:
         return self._estimate(data).with_draws(*traces)
 
     def _estimate(self, data: Any) -> PiStar:
-        return pi_star(data, self.model, categories=self.categories, progressbar=False)
+        index = pi_star(data, self.model, categories=self.categories, progressbar=False)
+        if not isinstance(index, PiStar):
+            raise DataError(NEEDS_TABLE)
+        return index

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.tally import Events, Tally, as_tally
+from ..data.tally import Data, Events, Tally, as_tally
 from ..engine.sampling import Run
 from ..misfit.estimate import Problem, decompose
 from ..misfit.index_posterior import PI_STAR_DRAWS
 from ..models.mixtures.geometric import GeometricMixture
 from ..selection.evidence import Evidence
 from ..selection.parsimony import parsimony_table, vuong_test
-from ..selection.pipeline import run_comparison, sample_indices
+from ..selection.pipeline import measure_misfit, run_comparison
 from ..selection.replicates import FAILURES, failure_row
 from .inputs import MIN_ITEMS_TO_COMPARE, read_for
+from .pi_star_bound import PiStarBound
 from .population import Population
 
 
@@ -32,14 +33,15 @@ class Replicate:
         rows = []
         for method in self.methods:
             try:
-                tally = as_tally(read_for(data, self.mixture.parts, MIN_ITEMS_TO_COMPARE))
-                row = self.analyse(tally, method, np.random.default_rng(analysis_seed))
+                usable = read_for(data, self.mixture.parts, MIN_ITEMS_TO_COMPARE)
+                row = self.analyse(usable, method, np.random.default_rng(analysis_seed))
             except FAILURES as error:
                 row = failure_row(error)
             rows.append({"method": method, **row})
         return rows
 
-    def analyse(self, tally: Tally, method: str, rng: np.random.Generator) -> dict:
+    def analyse(self, data: Data, method: str, rng: np.random.Generator) -> dict:
+        tally = as_tally(data)
         lam_rng = rng if "lam" in self.intervals else None
         evidence = run_comparison(
             tally, self.mixture, method=method, alpha=self.alpha, rng=rng, lam_rng=lam_rng
@@ -54,19 +56,29 @@ class Replicate:
         if lam_rng and evidence.lam:
             row |= _interval("lam", evidence.lam.quantile(tails))
         if "pi_star" in self.intervals:
-            sampled, _ = sample_indices(self.mixture.parts, tally, None, PI_STAR_DRAWS, 4, rng)
-            for choice, run in sampled:
+            misfit = measure_misfit(self.mixture.parts, tally, None, PI_STAR_DRAWS, 4, rng)
+            for choice, run in misfit.sampled:
                 row |= self._pi_star(choice.problem, run, tails)
+            for found in misfit.bounds:
+                row |= self._bound(PiStarBound(**found, data=data))
         return row
 
     def _pi_star(self, problem: Problem, run: Run, tails: tuple) -> dict:
-        """The interval, and the truth on the same table, which for a long test is a bound."""
+        """The interval, and the truth on the same table."""
         model, name = problem.model, f"pi_star_{problem.model.name}"
         truth = Problem(model, problem.table.with_counts(self._true_shares(problem.table)))
         row = {f"{name}_true": decompose(truth).pi, f"{name}_reliable": run.diagnostics.reliable}
         if run.diagnostics.reliable:
             row |= _interval(name, np.quantile(run.values["pi_star"], tails))
         return row
+
+    def _bound(self, bound: PiStarBound) -> dict:
+        """On a long test the truth is known only where it is 0."""
+        name, limits = f"pi_star_{bound.name}", bound.interval(ci_prob=self.ci_prob)
+        truth, space = self.population.model, self.population.space
+        is_true = bound.name == truth.name or bound.require_model().contains(truth, space)
+        row = _interval(name, limits[["lower", "median", "upper"]].to_numpy())
+        return row | {f"{name}_true": 0.0 if is_true else np.nan}
 
     def _true_shares(self, table: Tally) -> np.ndarray:
         events, space = table.events, self.population.space

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..api.compare_result import Comparison
 from ..api.dif_result import Dif
+from ..api.pi_star_bound import PiStarBound
 from ..api.pi_star_result import PiStar, PiStarComparison
 from ..api.shape import Shape
 from ..report.text.comparison import notes
@@ -26,6 +27,7 @@ def as_json(result: Any, args: argparse.Namespace) -> str:
         content = _pi_star(result, args.tolerance)
     else:
         makers: dict = {"comparison": _comparison, "pi_star_comparison": _series, "dif": _dif}
+        makers |= {"pi_star_bound": _one_bound, "pi_star_bounds": _bounds}
         content = makers[result.kind](result)
     return json.dumps(_plain(content | {"seed": args.seed}), indent=2, allow_nan=False)
 
@@ -48,7 +50,8 @@ def _comparison(result: Comparison) -> dict:
         "tests": result.tests,
         "challenge": result.challenge,
         "lam": lam,
-        "pi_star": {name: _index(index, ci_prob) for name, index in result.pi_star.items()},
+        "pi_star": {name: _index(index, ci_prob) for name, index in result.indices.items()}
+        | {name: _bound(bound, ci_prob) for name, bound in result.bounds.items()},
         "parsimony": result.parsimony,
         "vuong": result.vuong,
         "set_aside": result.set_aside,
@@ -64,12 +67,36 @@ def _shape(shape: Shape) -> dict:
 
 
 def _index(index: PiStar, ci_prob: float = 0.95) -> dict:
-    content: dict = {"estimate": index.estimate, **_NO_POSTERIOR}
+    content: dict = {"at_least": None, "estimate": index.estimate, **_NO_POSTERIOR}
     if index.idata is not None:
         content |= {**index.interval(ci_prob=ci_prob), "reliable": index.is_reliable}
+        content["at_least"] = index.at_least
         if not index.is_reliable:
             content["problem"] = index.idata["posterior"].attrs["problem"]
     return content | _basis(index)
+
+
+def _bound(bound: PiStarBound, ci_prob: float = 0.95) -> dict:
+    names = "at_least", "estimate", "is_bound", "n_people", "n_items", "witnesses"
+    return {
+        **{name: getattr(bound, name) for name in (*names, "items", "patterns")},
+        **bound.interval(ci_prob=ci_prob),
+        **bound.seen()[["expected", "found"]],
+        "reliable": True,
+    }
+
+
+def _one_bound(bound: PiStarBound) -> dict:
+    return {"model": bound.name, **_bound(bound), "set_aside": bound.set_aside}
+
+
+def _bounds(result: Any) -> dict:
+    ci_prob = result.settings["ci_prob"]
+    return {
+        "pi_star": {name: _bound(bound, ci_prob) for name, bound in result.bounds.items()},
+        "set_aside": next(iter(result.bounds.values())).set_aside,
+        **result.settings,
+    }
 
 
 def _basis(index: PiStar) -> dict:

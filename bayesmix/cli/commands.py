@@ -77,7 +77,7 @@ def _pi_star(args: argparse.Namespace) -> Result:
     if len(built) > 1:
         return bm.compare_pi_star(data, built, tolerance=args.tolerance, **options)
     index = bm.pi_star(data, built[0], **options)
-    if args.posterior and index.table.counts_people:
+    if args.posterior and isinstance(index, bm.PiStar) and index.table.counts_people:
         index.sample(**_shared(args))
     return index
 

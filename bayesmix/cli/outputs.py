@@ -34,10 +34,10 @@ def as_text(result: Any, args: argparse.Namespace) -> str:
 
     if args.json:
         return as_json(result, args)
-    if result.kind != "pi_star":
+    if result.kind not in ("pi_star", "pi_star_bound"):
         return result.summary(full=args.details)
     # One π* keeps neither the seed nor the tolerance, so the command adds them.
-    document = describe(result.record(TABLES), full=True)
+    document = describe(result.record(TABLES), full=args.details or result.kind == "pi_star")
     below = under_tolerance(result, args.tolerance) if args.tolerance else ""
     extra = Section("Is the misfit small enough?", below), Section("", f"Seed: {args.seed}.")
     return Document(document.headline, *document.sections, *extra).text()

@@ -264,3 +264,11 @@ def random_parts(
             division[at] = rng.multivariate_hypergeometric(division[-1], size, method=method)
             division[-1] -= division[at]
     return parts.astype(float)
+
+
+def random_folds(
+    tally: Tally, n_folds: int, rng: np.random.Generator, n_divisions: int = 1
+) -> np.ndarray:
+    """As `random_parts`, with parts of equal size."""
+    sizes = np.diff(np.rint(np.linspace(0, tally.n_people, n_folds + 1)).astype(int))
+    return random_parts(tally, list(sizes[:-1]), rng, n_divisions)

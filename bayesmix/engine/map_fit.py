@@ -103,13 +103,14 @@ class MapFit:
             x[:: len(starts)] += np.array(theirs) - own
         else:
             guesses = np.array([plain_covariance(samples[0], len(self.x))] * len(starts))
-            guesses[0] = self._tame_covariance * self.tally.n_people / samples[0].n_people
+            guesses[0] = self.tame_covariance * self.tally.n_people / samples[0].n_people
             guesses = np.tile(guesses, (len(objectives), 1, 1))
         repeated = [objective for objective in objectives for _ in starts]
         return maximise(repeated, x, guesses, _REFIT_TOLERANCE).best_of(len(starts))
 
     @cached_property
-    def _tame_covariance(self) -> np.ndarray:
+    def tame_covariance(self) -> np.ndarray:
+        """The covariance, without the huge variances of flat directions."""
         variances, axes = np.linalg.eigh(self.covariance)
         return (axes * np.minimum(variances, 3.0)) @ axes.T
 

@@ -20,6 +20,8 @@ _TITLES = {
     "fit": "Fitted model",
     "pi_star": "Mixture index of fit",
     "pi_star_comparison": "Mixture index of fit, model by model",
+    "pi_star_bound": "Mixture index of fit",
+    "pi_star_bounds": "Mixture index of fit, model by model",
     "dif": "Differential item functioning",
     "shape": "Continuum or classes",
     "study": "Simulation study",

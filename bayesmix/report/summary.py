@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Self
 
-from .text import comparison, dif, fit, pi_star, shape, study
+from .text import comparison, dif, fit, pi_star, pi_star_bound, shape, study
 from .text.document import Document
 
 _DESCRIBERS: dict[str, Callable[[Any, bool], Document]] = {
@@ -11,6 +11,8 @@ _DESCRIBERS: dict[str, Callable[[Any, bool], Document]] = {
     "fit": fit.describe,
     "pi_star": pi_star.describe,
     "pi_star_comparison": pi_star.describe_series,
+    "pi_star_bound": pi_star_bound.describe,
+    "pi_star_bounds": pi_star_bound.describe_several,
     "shape": shape.describe,
     "study": study.describe,
     "dif": dif.describe,

@@ -14,6 +14,7 @@ from .findings import Diagnostics, Note
 from .fit import FitRecord
 from .flow import Challenge, FlowTests
 from .pi_star import PiStarRecord
+from .pi_star_bound import BoundRecord
 from .shape import ShapeRecord
 
 type Limit = Literal["unrelated", "all_or_none"]
@@ -37,6 +38,8 @@ class ComparisonRecord:
     findings: tuple[Note, ...]
     settings: dict[str, Any]
     indices: Mapping[str, PiStarRecord] = field(default_factory=dict)
+    #: In place of `indices`, on a long test.
+    bounds: Mapping[str, BoundRecord] = field(default_factory=dict)
     idata: xr.DataTree | None = None
     #: None if no posterior was asked for.
     lam_checks: Diagnostics | None = None
@@ -69,7 +72,8 @@ class ComparisonRecord:
     def intervals(self, *, ci_prob: float | None = None) -> pd.DataFrame:
         """The estimate, posterior median and interval of λ and of each π*.
 
-        A posterior that failed its checks has NaN for its figures, and ``reliable`` false.
+        A posterior that failed its checks has NaN for its figures, and ``reliable`` false. The π*
+        of a long test has no median, and runs from its lower limit to 1.
         """
         if self.lam_checks is None:
             raise ValueError("No posterior was drawn. Run compare again without posterior=False.")
@@ -77,13 +81,11 @@ class ComparisonRecord:
         check_share("ci_prob", ci_prob)
         draws = np.nan if self.idata is None else self.idata["posterior"]["lam"].data
         lam = interval(np.asarray(draws), ci_prob, self.lam_checks.reliable)
-        rows = [{"estimate": self.lam, **lam, "is_bound": False}] + [
-            {
-                "estimate": index.estimate,
-                **index.interval(ci_prob=ci_prob),
-                "is_bound": index.is_bound,
-            }
-            for index in self.indices.values()
-        ]
-        table = pd.DataFrame(rows, pd.Index(list(self.checks), name="quantity"))
-        return table.assign(reliable=[own.reliable for own in self.checks.values()])
+        rows = {"lam": {"estimate": self.lam, **lam, "is_bound": False}}
+        each: dict[str, PiStarRecord | BoundRecord] = {**self.indices, **self.bounds}
+        for name, index in each.items():
+            figures = {"estimate": index.estimate, **index.interval(ci_prob=ci_prob)}
+            rows[f"pi_star[{name}]"] = figures | {"is_bound": index.is_bound}
+        table = pd.DataFrame.from_dict(rows, "index").rename_axis("quantity")
+        checks = self.checks
+        return table.assign(reliable=[name not in checks or checks[name].reliable for name in rows])

@@ -57,6 +57,11 @@ class PiStarRecord:
         """Whether there are draws, and they passed their checks."""
         return self.checks is not None and self.checks.reliable
 
+    @property
+    def at_least(self) -> float:
+        """The lower end of the posterior's 95% interval."""
+        return float(self.interval()["lower"])
+
     def offers(self, table: str) -> bool:
         return table in ("profile", "lower_limit", "jackknife") and self.table.counts_people
 

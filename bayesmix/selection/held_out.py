@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.tally import Tally, gap_groups, random_parts
+from ..data.tally import Tally, gap_groups, random_folds
 from ..engine.map_fit import MapFit
 from ..engine.simulate import is_listable
 from ..errors import ConvergenceError
@@ -87,8 +87,7 @@ def split_curves(fits: Pair[MapFit], n_rounds: int, rng: np.random.Generator) ->
     That balance removes most of the noise of splitting at random.
     """
     tally = fits[0].tally
-    sizes = np.diff(np.rint(np.linspace(0, tally.n_people, N_FOLDS + 1)).astype(int))[:-1]
-    folds = random_parts(tally, list(sizes), rng, n_rounds)
+    folds = random_folds(tally, N_FOLDS, rng, n_rounds)
     held_out = folds + np.roll(folds, 1, axis=1)
     training = tally.with_counts(tally.counts - held_out.reshape(n_rounds * N_FOLDS, -1))
     first, second = (fit.refit([training]) for fit in fits)

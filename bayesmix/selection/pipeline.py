@@ -1,15 +1,16 @@
 """One comparison from start to end, for `compare` and for each data set of a study."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ..data.tally import Blocks, Tally
 from ..engine.map_fit import fit_map
 from ..engine.sampling import Run
-from ..errors import DataError
-from ..misfit.coarsen import Choice, choose_problem
+from ..errors import ConvergenceError, DataError
+from ..misfit.coarsen import Choice, choose_problem, is_too_long
 from ..misfit.index_posterior import sample_index
 from ..models.component import Component
 from ..models.mixtures.geometric import GeometricMixture
@@ -18,6 +19,8 @@ from ..results.flow import Challenge
 from .default_tests import challenger_test
 from .evidence import Evidence, gather_evidence
 from .lam import LamPosterior, split_posterior
+from .ranking import Ranked
+from .witness import find_bounds
 
 
 def run_comparison(
@@ -46,24 +49,44 @@ def run_comparison(
     return replace(evidence, lam=lam, notes=failed)
 
 
-def sample_indices(
+@dataclass(frozen=True)
+class Misfit:
+    """Each model's table and draws of π* or, on a long test, its bound; and why any has none."""
+
+    sampled: list[tuple[Choice, Run]]
+    bounds: list[dict[str, Any]]
+    notes: list[Note]
+
+
+def measure_misfit(
     models: Sequence[Component],
     tally: Tally,
     blocks: Blocks | None,
     draws: int,
     chains: int,
     rng: np.random.Generator,
-) -> tuple[list[tuple[Choice, Run]], list[Note]]:
-    """The table and the posterior of each model's π*, and why any model has none."""
-    # Tables come first, so that asking for more draws does not change what is measured.
-    choices, notes = [], []
+    ranked: Ranked | None = None,
+) -> Misfit:
+    if is_too_long(tally, blocks):
+        try:
+            return Misfit([], find_bounds(models, tally, rng, ranked), [])
+        except (DataError, ConvergenceError) as refusal:
+            return Misfit([], [], [_no_index(model, refusal) for model in models])
+    sampled, notes = [], []
     for model in models:
         try:
-            choices.append(choose_problem(model, tally, blocks, rng))
+            choice = choose_problem(model, tally, blocks)
         except DataError as refusal:
-            notes.append(note("no_pi_star", label=model.label, refusal=str(refusal)))
-    runs = (sample_index(choice.problem, draws=draws, chains=chains, rng=rng) for choice in choices)
-    return list(zip(choices, runs, strict=True)), notes
+            notes.append(_no_index(model, refusal))
+        else:
+            sampled.append(
+                (choice, sample_index(choice.problem, draws=draws, chains=chains, rng=rng))
+            )
+    return Misfit(sampled, [], notes)
+
+
+def _no_index(model: Component, refusal: Exception) -> Note:
+    return note("no_pi_star", label=model.label, refusal=str(refusal))
 
 
 def _challenge(evidence: Evidence, rng: np.random.Generator) -> Challenge | None:

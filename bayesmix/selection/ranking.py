@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from scipy.special import entr
 
 from ..checks.goodness import m2_test
 from ..checks.m2 import PairMoments
-from ..data.tally import Tally, random_parts
+from ..data.tally import Tally, random_folds
 from ..engine.engine import Engine
 from ..engine.fast.ops import batch_log_prob
 from ..engine.fast.packing import pack
@@ -32,6 +33,14 @@ _COLUMNS = [
 ]
 
 
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """A row for each model, the best first, and the fits of those that converged, likewise."""
+
+    table: pd.DataFrame
+    fits: list[MapFit]
+
+
 def usual_models(tally: Tally) -> dict[str, Component]:
     """The models that people fit after "neither", by name."""
     n = tally.events.most_answers
@@ -43,7 +52,11 @@ def usual_models(tally: Tally) -> dict[str, Component]:
     return {model.name: model for model in models}
 
 
-def is_within_reach(model: Component, tally: Tally) -> bool:
+def within_reach(tally: Tally) -> list[Component]:
+    return [model for model in usual_models(tally).values() if _is_within_reach(model, tally)]
+
+
+def _is_within_reach(model: Component, tally: Tally) -> bool:
     """Whether there are cells to identify a richer model, and a person for each parameter."""
     if not isinstance(model, LinearGridModel):
         return True
@@ -52,11 +65,14 @@ def is_within_reach(model: Component, tally: Tally) -> bool:
     return model.n_parameters(len(tally.space.variables)) <= room
 
 
-def rank(models: Sequence[Component], tally: Tally, rng: np.random.Generator) -> pd.DataFrame:
-    """A row for each model, the best first. One that did not converge has no figures."""
-    sizes = np.diff(np.rint(np.linspace(0, tally.n_people, N_FOLDS + 1)).astype(int))[:-1]
-    folds = random_parts(tally, list(sizes), rng)[0]
-    rows, held_out = {}, {}
+def usual_ranking(tally: Tally) -> Ranked:
+    """That of the usual models within reach. The same data always give the same one."""
+    return rank(within_reach(tally), tally, np.random.default_rng(0))
+
+
+def rank(models: Sequence[Component], tally: Tally, rng: np.random.Generator) -> Ranked:
+    folds = random_folds(tally, N_FOLDS, rng)[0]
+    rows, held_out, fits = {}, {}, {}
     for model, stream in zip(models, rng.spawn(len(models)), strict=True):
         stage("Ranking models", f"({model.label})")
         rows[model.name] = {"label": model.label, "close": False}
@@ -64,6 +80,7 @@ def rank(models: Sequence[Component], tally: Tally, rng: np.random.Generator) ->
             fit = _fit(model, tally, stream)
             held_out[model.name] = _held_out(fit, folds)
             rows[model.name] |= _figures(fit)
+            fits[model.name] = fit
     if not held_out:
         raise ConvergenceError("None of the models could be fitted to these data.")
     best = max(held_out.values(), key=lambda each: np.sum(folds * each))
@@ -78,7 +95,8 @@ def rank(models: Sequence[Component], tally: Tally, rng: np.random.Generator) ->
         rows[name]["close"] = bool(-behind < max(_CLOSE_ERRORS * error, _CLOSE_DIFFERENCE))
     table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="model"), _COLUMNS)
     table = table.assign(people=round(tally.n_people), items=len(tally.space.variables))
-    return table.sort_values("held_out", ascending=False, kind="stable")
+    table = table.sort_values("held_out", ascending=False, kind="stable")
+    return Ranked(table, [fits[name] for name in table.index if name in fits])
 
 
 def _fit(model: Component, tally: Tally, rng: np.random.Generator) -> MapFit:

@@ -14,6 +14,7 @@ STUDIES = (
     "verdicts",
     "seeds",
     "long_tests",
+    "bounds",
     "limits",
     "selection",
     "keying",

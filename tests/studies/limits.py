@@ -20,8 +20,8 @@ def designs():
     yield "LSM, 0.3% errors, 8 items", mastery(0.003, 8), 150, 200
     yield "LSM, 2% errors, 12 items", mastery(0.02, 12), 30, 200
     yield "Rasch, slope 6, 8 items", rasch(6, np.linspace(-1, 1, 8)), 100, 200
-    yield "Unrelated, 5 items", lsm(*[np.linspace(0.3, 0.7, 5)] * 2), 300, 1000
-    yield "Unrelated, 12 items", lsm(*[np.linspace(0.2, 0.8, 12)] * 2), 60, 300
+    yield "Unrelated, 5 items", lsm(*[np.linspace(0.3, 0.7, 5)] * 2), 300, 400
+    yield "Unrelated, 12 items", lsm(*[np.linspace(0.2, 0.8, 12)] * 2), 60, 200
     yield "Rasch, 200 items", rasch(1, np.linspace(-2, 2, 200)), 30, 100
     yield "D, 200 items", lsm_d(200), 30, 100
 

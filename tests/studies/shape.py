@@ -24,21 +24,25 @@ def scattered(answers, rng):
 # People, items, gaps, and data sets from each population.
 DESIGNS = [
     (1000, 20, complete, 30),
-    (500, 10, complete, 100),
+    (500, 10, complete, 40),
     (1000, 6, complete, 20),
     (150, 8, complete, 20),
     (30, 20, complete, 20),
     (30, 4, complete, 20),
     (1000, 21, gaps.booklets, 6),
     (1000, 20, scattered, 6),
-    (50_000, 20, complete, 10),
+    (50_000, 20, complete, 3),
     (50_000, 6, complete, 6),
 ]
 
 
-def analyse(n_items, leave_out, n_people, seed):
+# Those most often wrong above, whose rates need more data sets.
+HARDEST = [("uniform ability", 500, 10, 300), ("DINA on three skills", 50_000, 20, 40)]
+
+
+def analyse(n_items, leave_out, n_people, seed, names=POPULATIONS):
     rows = []
-    for name, population in POPULATIONS.items():
+    for name, population in zip(names, map(POPULATIONS.get, names), strict=True):
         rng = np.random.default_rng([zlib.crc32(name.encode()), *seed.generate_state(2)])
         try:
             shape = bm.shape(leave_out(population(n_people, n_items, rng), rng))
@@ -57,9 +61,7 @@ def run(settings):
         parts[name] = settings.run(
             f"humps {name}", partial(analyse, n_items, leave_out), [n_people], n_sets
         )
-    table = pd.concat(parts, names=["design"]).reset_index("design")
-    table["right"] = table["answer"] == table["population"].map(TRUTH)
-    table["wrong"] = table["answer"].isin(["continuum", "classes"]) & ~table["right"]
+    table = _judged(pd.concat(parts, names=["design"]).reset_index("design"))
     rows = []
     for design, own in table.groupby("design", sort=False):
         is_first = own["population"].isin(list(CONTINUA | CLASSES))
@@ -86,6 +88,19 @@ def run(settings):
         "By population",
         [{"Population": k, "Truth": TRUTH[k], **row} for k, row in rates.iterrows()],
     )
+    rows = []
+    for name, n_people, n_items, n_sets in HARDEST:
+        each = partial(analyse, n_items, complete, names=[name])
+        found = _judged(settings.run(f"hardest {name}", each, [n_people], n_sets))
+        size = {"People × items": f"{n_people:,} × {n_items}", "Data sets": len(found)}
+        rows.append({"Population": name} | size | {"Right / wrong": _rates(found)})
+    show("The hardest, on further data sets", rows)
+
+
+def _judged(table):
+    is_right = table["answer"] == table["population"].map(TRUTH)
+    is_decided = table["answer"].isin(["continuum", "classes"])
+    return table.assign(right=is_right, wrong=is_decided & ~is_right)
 
 
 def _rates(rows, digits=1):

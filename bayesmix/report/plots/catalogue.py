@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from . import counts, dif, flow, items, misfit, overviews, posteriors, power, shape
+from . import bounds, counts, dif, flow, items, misfit, overviews, posteriors, power, shape
 from .canvas import render
 from .palette import model_colours
 
@@ -25,9 +25,10 @@ class Plot:
 
 _SHAPE = "The distribution of ability that fits best with one hump, and the best with two."
 _PI_STAR = (
-    "π*, the smallest share of people that a model cannot describe: its posterior, and the "
-    'estimate, which tends to be too high. A figure marked "at least" is a lower bound.'
+    "π*, the smallest share of people that a model cannot describe. An estimate tends to be too "
+    'high, and a figure marked "at least" is a lower bound.'
 )
+_BOUND = "The share of people that a model cannot describe, at the least. It may be far higher."
 _COUNTS = {
     "scores": Plot(
         counts.draw_scores,
@@ -55,7 +56,7 @@ _PLOTS: dict[str, dict[str, Plot]] = {
             "Where the data sit between the models: λ is 0 at the first and 1 at the second.",
             overviews.has_lambda,
         ),
-        "pi_star": Plot(posteriors.draw_pi_stars, _PI_STAR, lambda result: bool(result.indices)),
+        "pi_star": Plot(overviews.draw_misfit, _PI_STAR, overviews.has_misfit),
         **_COUNTS,
         "flow": Plot(
             flow.draw_flow, "The decision flow, with the path that these data took.", is_detail=True
@@ -93,6 +94,15 @@ _PLOTS: dict[str, dict[str, Plot]] = {
         ),
     },
     "pi_star_comparison": {"pi_star": Plot(posteriors.draw_series, _PI_STAR)},
+    "pi_star_bound": {
+        "bound": Plot(bounds.draw_bounds, _BOUND),
+        "involved": Plot(
+            bounds.draw_involved,
+            "The items that do most to make the model expect people who are not there.",
+            lambda bound: bound.at_least >= 0.01,
+        ),
+    },
+    "pi_star_bounds": {"pi_star": Plot(bounds.draw_bounds, _BOUND)},
     "dif": {
         "dif": Plot(
             dif.draw_dif,
@@ -117,7 +127,12 @@ _OVERVIEWS: dict[str, Callable[..., None]] = {
     "pi_star": overviews.pi_star_overview,
 }
 # The attributes that hold each model's own results, whose plots are passed on.
-_PARTS = {"comparison": ("fits", "indices"), "pi_star_comparison": ("indices",)}
+_PARTS = {
+    "comparison": ("fits", "indices", "bounds"),
+    "pi_star_comparison": ("indices",),
+    "pi_star_bounds": ("bounds",),
+}
+_IN_REPORT = {"fit": "items", "pi_star": "decomposition", "pi_star_bound": "involved"}
 
 
 def plot_result(result: Any, kind: str | None = None, **options: Any) -> Figure:
@@ -163,7 +178,7 @@ def tables_of_figures(result: Any) -> set[str]:
 def _in_report(result: Any) -> list[tuple[Plot, Any]]:
     pairs = [(plot, result) for plot in _PLOTS[result.kind].values()]
     for part in _parts(result):
-        pairs.append((_PLOTS[part.kind]["items" if part.kind == "fit" else "decomposition"], part))
+        pairs.append((_PLOTS[part.kind][_IN_REPORT[part.kind]], part))
     return [(plot, owner) for plot, owner in pairs if plot.applies(owner)]
 
 
@@ -195,7 +210,7 @@ def _find(result: Any, kind: str | None, model: str | None) -> tuple[Plot, Any]:
         needs = tuple(table for plot in plots for table in plot.needs)
         return Plot(_OVERVIEWS.get(owners[0].kind, plots[0].draw), "", needs=needs), owners[0]
     if kind == "pi_star" and model is not None:
-        kind = "posterior"
+        kind = "bound" if getattr(result, "bounds", None) else "posterior"
     for owner in owners:
         plot = _PLOTS[owner.kind].get(kind)
         if plot is not None and plot.applies(owner):

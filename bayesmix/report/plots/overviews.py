@@ -9,6 +9,7 @@ from matplotlib.figure import FigureBase
 from ...results.comparison import ComparisonRecord
 from ...results.fit import FitRecord
 from ...results.pi_star import PiStarRecord
+from .bounds import draw_bounds
 from .canvas import resize
 from .counts import draw_cells, draw_scores, fits_of
 from .flow import draw_flow
@@ -56,6 +57,14 @@ def has_profile(index: PiStarRecord) -> bool:
     return index.offers("profile")
 
 
+def has_misfit(result: ComparisonRecord) -> bool:
+    return bool(result.indices or result.bounds)
+
+
+def draw_misfit(area: FigureBase, result: ComparisonRecord) -> None:
+    (draw_bounds if result.bounds else draw_pi_stars)(area, result)
+
+
 def comparison_overview(area: FigureBase, result: ComparisonRecord) -> None:
     counts = [draw_scores] * has_scores(result) + [draw_cells] * has_cells(result)
     first = [draw_shape] * has_shape(result) + [draw_ranking] * has_ranking(result)
@@ -63,8 +72,8 @@ def comparison_overview(area: FigureBase, result: ComparisonRecord) -> None:
         (3.9, first or [draw_flow]),
         (3.4, [draw_lambda] * has_lambda(result) + counts),
     ]
-    if result.indices:
-        rows.append((3, [draw_pi_stars]))
+    if has_misfit(result):
+        rows.append((3 if result.indices else 2.2, [draw_misfit]))
     words = {name: short(fit.label, 40) for name, fit in result.fits.items()}
     words |= {"both": "both models are acceptable", "neither": "neither model is acceptable"}
     if result.degenerate:

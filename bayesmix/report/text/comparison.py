@@ -6,7 +6,7 @@ from ...results.comparison import ComparisonRecord
 from ...results.findings import FitTest
 from ...results.fit import FitRecord
 from . import fit as fit_words
-from . import pi_star, ranking, verdict
+from . import pi_star, pi_star_bound, ranking, verdict
 from . import shape as shape_words
 from .audience import advice
 from .document import Bullets, Document, Section, TextTable
@@ -69,23 +69,20 @@ def _at_a_glance(result: ComparisonRecord) -> TextTable:
     def tested(test: FitTest) -> str:
         return outcome(test, result.flow.alpha) + when(test.is_made, f", {p_clause(test, False)}")
 
+    ci_prob = result.settings["ci_prob"]
+    outside = {name: pi_star.in_brief(index, ci_prob) for name, index in result.indices.items()}
+    outside |= {name: pi_star_bound.in_brief(own, ci_prob) for name, own in result.bounds.items()}
     rows = [
         {
             "Model": fit.label,
             "Against the other": tested(result.flow.relative[name]),
             "Against the data": tested(result.flow.absolute[name]),
-            "People outside it (π*)": pi_star.in_brief(
-                result.indices[name], result.settings["ci_prob"]
-            )
-            if name in result.indices
-            else "",
+            "People outside it (π*)": outside.get(name, ""),
         }
         for name, fit in result.fits.items()
     ]
-    is_bound = any(index.is_bound for index in result.indices.values())
-    note = when(
-        is_bound, "π* is the lower limit on part of the test, and may be far higher on all of it."
-    )
+    is_bound = result.bounds or any(index.is_bound for index in result.indices.values())
+    note = when(is_bound, "Each π* is a lower limit. The true share may be far higher.")
     return TextTable(rows, list(rows[0]), note)
 
 
@@ -187,6 +184,9 @@ def _misfit(result: ComparisonRecord) -> Section:
         again = advice(" For π*, leave out posterior=False.", " For π*, leave out --no-posterior.")
         return Section(title, f"Not worked out.{again}")
     indices, ci_prob = list(result.indices.values()), result.settings["ci_prob"]
+    if bounds := list(result.bounds.values()):
+        accounts = (pi_star_bound.account(bound, ci_prob) for bound in bounds)
+        return Section(title, *accounts, pi_star_bound.basis(bounds[0]))
     if not indices:
         return Section(title, "There is none for these data; the notes say why.")
     meaning = sentences(*(pi_star.meaning(index, ci_prob) for index in indices))

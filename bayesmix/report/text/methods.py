@@ -9,6 +9,7 @@ from ...results.dif import DifRecord
 from ...results.findings import TestName
 from ...results.fit import FitRecord
 from ...results.pi_star import PiStarRecord, SeriesRecord
+from ...results.pi_star_bound import BoundRecord
 from ...results.shape import ShapeRecord
 from ...results.study import StudyRecord
 from .references import cite, citing
@@ -76,6 +77,7 @@ def _comparison(result: ComparisonRecord) -> str:
         _lam(result),
         f"Misfit was measured by {_index()}. {_tables(indices)}" if indices else "",
         _posterior(result.idata, result.settings["ci_prob"]) if indices else "",
+        _bounds(list(result.bounds.values()), result.settings["ci_prob"]),
     )
 
 
@@ -222,6 +224,18 @@ def _pi_star(index: PiStarRecord) -> str:
     )
 
 
+def _bounds(bounds: Sequence[BoundRecord], ci_prob: float = 0.95) -> str:
+    if not bounds:
+        return ""
+    return (
+        f"For {joined(_named(bound.label) for bound in bounds)}, we found a {level(ci_prob)} lower "
+        f"limit on {_index()}. An equal mixture of the best-predicting models "
+        f"({', '.join(bounds[0].witnesses)}) picked out the answer patterns that a model "
+        "over-predicts, and held-out people were counted on them, in four rounds of five folds. "
+        "The limit is that of the most favourable parameters found."
+    )
+
+
 def _series(result: SeriesRecord) -> str:
     indices = list(result.indices.values())
     return sentences(
@@ -266,6 +280,8 @@ _WRITERS: dict[str, Callable[[Any], str]] = {
     "fit": _fit,
     "pi_star": _pi_star,
     "pi_star_comparison": _series,
+    "pi_star_bound": lambda bound: _bounds([bound]),
+    "pi_star_bounds": lambda each: _bounds([*each.bounds.values()], each.settings["ci_prob"]),
     "dif": _dif,
     "study": _study,
     "shape": _shape,

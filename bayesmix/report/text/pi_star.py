@@ -8,6 +8,7 @@ import pandas as pd
 from ...data.categories import category_labels
 from ...results.draws import CLEAR_OF_ZERO
 from ...results.pi_star import PiStarRecord, SeriesRecord
+from ...results.pi_star_bound import BoundRecord
 from .audience import advice
 from .document import Bullets, Document, Section, TextTable
 from .fit import parameter_table
@@ -240,7 +241,7 @@ def _below(result: SeriesRecord, tolerance: float | None, is_bound: bool) -> str
     )
 
 
-def under_tolerance(index: PiStarRecord, tolerance: float) -> str:
+def under_tolerance(index: PiStarRecord | BoundRecord, tolerance: float) -> str:
     """How probable it is that a π* with draws is too small to matter."""
     if index.is_bound:
         return _cannot_show_small(tolerance)
