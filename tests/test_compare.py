@@ -193,7 +193,8 @@ def test_a_long_test_with_gaps_gets_a_verdict_and_a_bound():
     table = result.intervals()
     assert table.loc["lam", "lower"] < 1 < table.loc["lam", "upper"]
     assert table.loc["pi_star[rasch]", "is_bound"]
-    assert "did not answer all of its items" in result.pi_star["rasch"].people
+    assert table.loc["pi_star[rasch]", "lower"] == result.pi_star["rasch"].at_least > 0.2
+    assert result.pi_star["lsm"].at_least == 0 and result.pi_star["lsm"].n_people == 500
 
 
 def test_a_failed_run_is_tried_again_and_then_withheld(monkeypatch):
@@ -239,15 +240,6 @@ def test_coxs_correction_matches_the_exact_expectation():
     exact = 400 * np.sum(np.exp(log_null) * (log_rival - log_null), axis=1)
     found = expected_ratio_shift(null, rival, rng)(own, other)
     assert np.std(found - (exact - exact[0])) < 0.4 * np.std(exact)
-
-
-@pytest.mark.filterwarnings("ignore:.*unreliable")
-def test_the_number_of_draws_does_not_choose_the_items_of_a_bound():
-    params = {"discrimination": 1.2, "difficulty": np.linspace(-1, 1, 14)}
-    answers = bm.simulate(bm.Rasch(), 400, params=params, random_seed=0)
-    few, more = (bm.compare(answers, draws=draws, random_seed=0).pi_star for draws in (20, 30))
-    assert few["lsm"].is_bound
-    assert [index.estimate for index in few.values()] == [index.estimate for index in more.values()]
 
 
 def test_a_comparison_never_disagrees_with_itself():

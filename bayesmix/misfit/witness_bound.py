@@ -132,7 +132,7 @@ def _other_starts(fit: MapFit, witness: Witness, rng: np.random.Generator) -> np
         worst = drawn.counts * _among_lowest(0.5, ratios, drawn, ratios)
         return float(logsumexp(ratios, b=worst))
 
-    scores = np.array([*map(described, *fit.engine.grid(x).binary)])
+    scores = np.array([*map(described, *fit.engine.grid(x).binary, strict=True)])
     return x[np.unique(np.where(kept.T, -np.inf, scores).argmax(axis=1))]
 
 

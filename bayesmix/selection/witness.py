@@ -15,6 +15,7 @@ from .ranking import N_FOLDS, Ranked, usual_ranking
 from .subsample import manageable
 
 _N_MODELS, _N_DIVISIONS = 5, 4
+_MANY_ITEMS = 100  # Refits are then most of the time, so there is one round of them.
 _MOST_PATTERNS_AS_NODES = 4096
 
 
@@ -48,7 +49,8 @@ def _witness(ranked: Ranked, rng: np.random.Generator) -> Witness:
     """An equal mixture of the best few, which sees more kinds of misfit than any one of them."""
     stage("Refitting the best models, to bound π*")
     tally = ranked.fits[0].tally
-    folds = random_folds(tally, N_FOLDS, rng, _N_DIVISIONS).reshape(-1, len(tally.counts))
+    n_divisions = _N_DIVISIONS if len(tally.space.variables) <= _MANY_ITEMS else 1
+    folds = random_folds(tally, N_FOLDS, rng, n_divisions).reshape(-1, len(tally.counts))
     refits = [
         (f, f.refit([tally.with_counts(tally.counts - folds)])) for f in ranked.fits[:_N_MODELS]
     ]

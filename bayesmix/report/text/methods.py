@@ -231,7 +231,7 @@ def _bounds(bounds: Sequence[BoundRecord], ci_prob: float = 0.95) -> str:
         f"For {joined(_named(bound.label) for bound in bounds)}, we found a {level(ci_prob)} lower "
         f"limit on {_index()}. An equal mixture of the best-predicting models "
         f"({', '.join(bounds[0].witnesses)}) picked out the answer patterns that a model "
-        "over-predicts, and held-out people were counted on them, in four rounds of five folds. "
+        "over-predicts, and held-out people were counted on them, by five-fold cross-validation. "
         "The limit is that of the most favourable parameters found."
     )
 
