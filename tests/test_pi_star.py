@@ -170,3 +170,14 @@ def test_the_simplex_matches_scipy(seed, size, n_cells):
     best = linprog(-np.eye(size + 1)[-1], np.c_[slopes.T, np.ones(n_cells)], room, bounds=bounds)
     assert heights[0] == pytest.approx(-best.fun, abs=1e-7)
     assert (room - steps[0] @ slopes).min() == pytest.approx(heights[0], abs=1e-7)
+
+
+def test_an_optimum_at_a_degenerate_slope_says_so():
+    steep, usual = (bm.pi_star(bm.datasets.load(name), bm.Rasch()) for name in ("hiv", "lsat6"))
+    assert steep.degenerate_slope > 15 and "Guttman" in steep.summary()
+    assert usual.degenerate_slope is None and "Guttman" not in usual.summary()
+
+
+def test_a_table_of_proportions_has_cells():
+    cells = bm.pi_star([[0.2, 0.1], [0.3, 0.4]], bm.Independence()).cells()
+    assert cells["residual"].tolist() == pytest.approx([1, 0, 0, 0], abs=1e-6)

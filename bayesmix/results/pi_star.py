@@ -14,6 +14,8 @@ from ..limits import check_share
 from .draws import interval
 from .findings import Diagnostics
 
+_DEGENERATE_SLOPE = 15.0
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PiStarRecord:
@@ -61,6 +63,12 @@ class PiStarRecord:
     def at_least(self) -> float:
         """The lower end of the posterior's 95% interval."""
         return float(self.interval()["lower"])
+
+    @property
+    def degenerate_slope(self) -> float | None:
+        """The steepest slope of Q, if ability then all but fixes the answers."""
+        steepest = float(np.max(np.abs(self.parameters.get("discrimination", 0.0))))
+        return steepest if steepest > _DEGENERATE_SLOPE else None
 
     def offers(self, table: str) -> bool:
         return table in ("profile", "lower_limit", "jackknife") and self.table.counts_people

@@ -104,7 +104,7 @@ def _optimum(index: PiStarRecord) -> str:
 
 
 def _basis(indices: Sequence[PiStarRecord]) -> str:
-    """Which categories and people were used."""
+    """Which categories and people were used, and any optimum that is degenerate."""
     bases = {index.label: f"{index.categories}, using {index.people}" for index in indices}
     if len(set(bases.values())) == 1:
         lines = [f"Measured on {bases.popitem()[1]}."]
@@ -113,6 +113,12 @@ def _basis(indices: Sequence[PiStarRecord]) -> str:
         lines.append("Figures from different tables do not rank the models.")
     if any(index.is_bound for index in indices):
         lines.insert(len(bases) or 1, _BOUND)
+    lines += [
+        f"The estimate for {index.label} needs a slope of {slope:.0f}, at which ability all but "
+        "fixes the answers, as on a Guttman scale. Ordinary slopes describe fewer people."
+        for index in indices
+        if (slope := index.degenerate_slope)
+    ]
     return sentences(*lines)
 
 
