@@ -52,10 +52,16 @@ def test_a_model_may_do_best_by_ignoring_a_whole_group(truth, habit, share):
     assert share / 3 < bm.pi_star(answers, truth.model).at_least < share
 
 
+def test_items_that_repeat_each_other_are_the_ones_named():
+    answers = bounds.answers_of(designs.rasch_b(8), 150, np.random.default_rng(0))
+    bound = bm.pi_star(answers[:, [0, 0, 2, 2, 4, 5, 6, 7]], bm.Rasch())
+    assert set(bound.items.index[:4]) == {"item1", "item2", "item3", "item4"}
+
+
 def test_a_true_model_gets_no_bound_from_twenty_people():
     bound = bm.pi_star(bounds.wide(12).simulate(20, random_seed=0), bm.Rasch())
     assert bound.at_least == 0
-    assert bound.summary().startswith("No share of people is shown")
+    assert bound.summary().startswith("For the Rasch model, the lower bound on π* is under 1%")
 
 
 @given(st.integers(20, 5000), st.floats(0.001, 0.9))
@@ -88,8 +94,9 @@ def test_a_bound_is_never_treated_as_more(one_flat_item):
     assert f"at least {int(100 * bound.at_least)}% of people" in bound.summary()
     with pytest.raises(bm.DataError, match="cannot show"):
         bound.probability_below(0.5)
-    with pytest.raises(bm.DataError, match="categories="):
-        bound.sample()
+    for needs_table in bound.sample, bound.cells, bound.jackknife:
+        with pytest.raises(bm.DataError, match="categories="):
+            needs_table()
 
 
 def test_a_bound_is_saved_whole_and_reported(one_flat_item, tmp_path):

@@ -8,8 +8,8 @@ from ..results.pi_star_bound import BoundRecord, BoundsRecord
 from .result import ModelResult, Result
 
 NEEDS_TABLE = (
-    "This test has too many answer patterns for a posterior of π*, so it gets a lower bound: "
-    "at_least, from pi_star. For a posterior on part of it, name items with categories=."
+    "This test has too many answer patterns for a table, so π* has only a lower bound: "
+    "at_least, from pi_star. For draws, cells or limits on part of it, name items with categories=."
 )
 
 
@@ -22,7 +22,7 @@ class PiStarBound(BoundRecord, ModelResult):
     at_least
         The 95% lower limit of π*. A small one does not show that the model fits.
     patterns
-        The commonest of the patterns that the model over-predicts, with a dot for a gap, and how
+        The commonest of the patterns that the ordinary fit over-predicts, with a dot for a gap, and how
         many times more often it expects each than the witnesses do.
     items
         Each item's ``part`` in that over-prediction, the largest first. Then, for ``low`` and
@@ -31,8 +31,10 @@ class PiStarBound(BoundRecord, ModelResult):
         The models that chose the patterns to count.
     """
 
-    def sample(self, **options: Any) -> NoReturn:
+    def _needs_table(self, **options: Any) -> NoReturn:
         raise DataError(NEEDS_TABLE)
+
+    sample = cells = lower_limit = jackknife = profile = _needs_table
 
 
 class PiStarBounds(Result, BoundsRecord):

@@ -25,7 +25,7 @@ class ResidualMixture:
         ``"sceptical"`` is slow to see misfit, and ``"open"`` is quick to. Neither keeps its
         coverage alone, so `PiStar.sample` pools the draws of both.
     categories
-        The table, as in `pi_star`.
+        The table, as in `pi_star`. A long test needs one named.
 
     Examples
     --------

@@ -76,7 +76,8 @@ class Replicate:
         """On a long test the truth is known only where it is 0."""
         name, limits = f"pi_star_{bound.name}", bound.interval(ci_prob=self.ci_prob)
         truth, space = self.population.model, self.population.space
-        is_true = bound.name == truth.name or bound.require_model().contains(truth, space)
+        model = bound.require_model().with_proper_priors()
+        is_true = model == truth.with_proper_priors() or model.contains(truth, space)
         row = _interval(name, limits[["lower", "median", "upper"]].to_numpy())
         return row | {f"{name}_true": 0.0 if is_true else np.nan}
 

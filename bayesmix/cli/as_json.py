@@ -81,7 +81,7 @@ def _bound(bound: PiStarBound, ci_prob: float = 0.95) -> dict:
     return {
         **{name: getattr(bound, name) for name in (*names, "items", "patterns")},
         **bound.interval(ci_prob=ci_prob),
-        **bound.seen()[["expected", "found"]],
+        **bound.seen(ci_prob=ci_prob)[["expected", "found"]],
         "reliable": True,
     }
 

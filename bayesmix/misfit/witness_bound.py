@@ -7,7 +7,7 @@ to be there. A richer model, the witness, says which patterns to count.
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import count, product
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ type BinaryGrid = tuple[np.ndarray, np.ndarray]
 
 SHARES = np.array([0.04, 0.15, 0.45, 0.85])
 _SCOUTED_SHARE, _SEARCHED_SHARES = 0.3, (0.07, 0.15, 0.4)
-_N_CLUSTERS = 5
+_DESCRIBED_SHARE, _N_CLUSTERS = 0.15, 5
 _STEEPER = 1.5, 6.0
 _N_DRAWS, _N_STEPS = 2500, 30
 _FIRST_STEP, _HALVING_STEPS, _LONGEST_MOVE = 0.8, 8, 0.5
@@ -56,14 +56,13 @@ def find_bound(fit: MapFit, witness: Witness, rng: np.random.Generator) -> dict[
     """The fields of a `BoundRecord`. `fit` is to the witness's people, under proper priors."""
     n_people = witness.tally.n_people
     effective = 1 / (1 / n_people + 1 / (_N_DRAWS * len(witness.folds)))
-    candidates: list[BinaryGrid] = []
+    numbers = count()
     rows: list[tuple] = []
 
     def try_out(*grids: BinaryGrid) -> pd.DataFrame:
         for grid in grids:
             found = _shares_found(grid, witness, rng)
-            rows.extend((len(candidates), *pair) for pair in zip(SHARES, found, strict=True))
-            candidates.append(grid)
+            rows.extend(zip([next(numbers)] * len(SHARES), SHARES, found, strict=True))
         return pd.DataFrame(rows, columns=["candidate", "expected", "found"])
 
     def grid_at(x: np.ndarray) -> BinaryGrid:
@@ -77,14 +76,14 @@ def find_bound(fit: MapFit, witness: Witness, rng: np.random.Generator) -> dict[
     # With slopes near infinity a model can describe those with the commonest patterns, if no more.
     steeper = [(log_weights, factor * logits) for factor in _STEEPER if fit.model.latent]
     trials = try_out(fit.grid.binary, *nearby, *steeper)
-    deciding = deciding_trial(trials, effective)
     return {
         "trials": trials,
         "effective_people": effective,
         "n_people": n_people,
         "n_items": len(witness.tally.space.variables),
         "witnesses": witness.labels,
-        **_missing(candidates[int(deciding["candidate"])], witness, deciding["expected"], rng),
+        # The best candidate may ignore a whole group, so it would mislead about the items.
+        **_missing(fit.grid.binary, witness, _DESCRIBED_SHARE, rng),
     }
 
 

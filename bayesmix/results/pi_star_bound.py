@@ -91,6 +91,7 @@ class BoundsRecord:
     """The bounds of several models."""
 
     kind: ClassVar[str] = "pi_star_bounds"
+    idata: ClassVar[None] = None
 
     table: pd.DataFrame
     bounds: Mapping[str, BoundRecord]

@@ -15,10 +15,10 @@ from .palette import GREY, model_colour, model_colours
 _MOST_ITEMS = 15
 
 
-def draw_bounds(area: FigureBase, result: Any) -> None:
+def draw_bounds(area: FigureBase, result: Any, *, ci_prob: float | None = None) -> None:
     """For one bound, or a result that holds several."""
     bounds = getattr(result, "bounds", None) or {result.name: result}
-    ci_prob = getattr(result, "settings", {}).get("ci_prob", 0.95)
+    ci_prob = ci_prob or getattr(result, "settings", {}).get("ci_prob", 0.95)
     resize(area, 7, 1.5 + 0.5 * len(bounds))
     ax, rows = area.subplots(), np.arange(len(bounds))
     limits = np.array([bound.interval(ci_prob=ci_prob)["lower"] for bound in bounds.values()])

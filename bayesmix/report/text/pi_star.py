@@ -238,7 +238,7 @@ def _below(result: SeriesRecord, tolerance: float | None, is_bound: bool) -> str
     if tolerance is None:
         return ""
     if is_bound:
-        return _cannot_show_small(tolerance)
+        return cannot_show_small(tolerance)
     return Bullets(
         [
             _chance_below(index.label, result.table["p_below"][name], tolerance)
@@ -250,11 +250,11 @@ def _below(result: SeriesRecord, tolerance: float | None, is_bound: bool) -> str
 def under_tolerance(index: PiStarRecord | BoundRecord, tolerance: float) -> str:
     """How probable it is that a π* with draws is too small to matter."""
     if index.is_bound:
-        return _cannot_show_small(tolerance)
+        return cannot_show_small(tolerance)
     return _chance_below(index.label, index.probability_below(tolerance), tolerance)
 
 
-def _cannot_show_small(tolerance: float) -> str:
+def cannot_show_small(tolerance: float) -> str:
     return f"A lower bound cannot show that π* is under {level(tolerance)}."
 
 

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ...results.pi_star_bound import BoundRecord, BoundsRecord
 from .document import Bullets, Document, Section, TextTable
+from .pi_star import cannot_show_small
 from .words import (
     joined,
     level,
@@ -24,7 +25,7 @@ CAUTION = (
 )
 _ITEMS_NOTE = (
     "The items that do most to make their patterns too common, and how often they get each right. "
-    "In brackets is the share among everyone whom the model expects."
+    "In brackets is the share among everyone whom the fit expects."
 )
 _SHOWN, _LONGEST_PATTERN = 5, 50
 
@@ -36,13 +37,13 @@ def _limit(bound: BoundRecord, ci_prob: float) -> str:
 
 
 def in_brief(bound: BoundRecord, ci_prob: float) -> str:
-    return _limit(bound, ci_prob) or "none shown"
+    return _limit(bound, ci_prob) or "no clear bound"
 
 
 def meaning(bound: BoundRecord, ci_prob: float) -> str:
     if limit := _limit(bound, ci_prob):
         return f"{opening(the_model(bound.label))} cannot describe {limit} of people."
-    return f"No share of people is shown to lie outside {the_model(bound.label)}."
+    return f"For {the_model(bound.label)}, the lower bound on π* is under 1%."
 
 
 def how_seen(bound: BoundRecord, ci_prob: float) -> str:
@@ -57,7 +58,7 @@ def how_seen(bound: BoundRecord, ci_prob: float) -> str:
 
 def account(bound: BoundRecord, ci_prob: float) -> str:
     items = joined(bound.items.index[:3])
-    involved = when(_limit(bound, ci_prob), f"The items most involved are {items}.")
+    involved = when(_limit(bound, ci_prob), f"The ordinary fit errs most on {items}.")
     return sentences(meaning(bound, ci_prob), how_seen(bound, ci_prob), involved)
 
 
@@ -76,11 +77,13 @@ def describe(bound: BoundRecord, full: bool) -> Document:
 
 def describe_several(result: BoundsRecord, full: bool) -> Document:
     bounds, ci_prob = list(result.bounds.values()), result.settings["ci_prob"]
+    tolerance = result.settings["tolerance"]
     notes = [*set_aside_notes(bounds[0].set_aside), f"Seed: {result.settings['seed']}."]
     return Document(
         sentences(*(meaning(bound, ci_prob) for bound in bounds)),
         Section("", opposed_in(bounds[0].data), basis(bounds[0])),
         Section("How it was seen", Bullets([account(bound, ci_prob) for bound in bounds])),
+        Section("Is the misfit small enough?", cannot_show_small(tolerance) if tolerance else ""),
         Section("Notes", Bullets(notes)),
     )
 
@@ -110,7 +113,7 @@ def _missing(bound: BoundRecord, full: bool) -> Section:
         if bound.n_items <= _LONGEST_PATTERN
     ]
     return Section(
-        "The people whom the model expects, and who are missing",
+        "The people whom the ordinary fit expects, and who are missing",
         TextTable(items, ["Item"], _ITEMS_NOTE),
         TextTable(
             patterns, ["Pattern"], "The commonest of those patterns, set against richer models."
