@@ -22,8 +22,8 @@ class PiStarBound(BoundRecord, ModelResult):
     at_least
         The 95% lower limit of π*. A small one does not show that the model fits.
     patterns
-        The commonest of the patterns that the ordinary fit over-predicts, with a dot for a gap, and how
-        many times more often it expects each than the witnesses do.
+        The commonest of the patterns that the ordinary fit over-predicts, with a dot for a gap,
+        and how many times more often it expects each than the witnesses do.
     items
         Each item's ``part`` in that over-prediction, the largest first. Then, for ``low`` and
         ``high`` scorers, the share right among the ``missing`` and among ``all`` that it expects.
