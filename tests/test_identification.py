@@ -13,7 +13,7 @@ from bayesmix.engine.engine import Engine
 from bayesmix.engine.identification import jacobian_rank
 
 from . import oracles
-from .quick import verdict_only
+from .quick import flow_only, verdict_only
 from .studies.designs import lsm, lsm_c, lsm_d
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -115,5 +115,5 @@ def test_unrelated_items_are_never_a_continuum():
 @pytest.mark.parametrize(("error", "n_items", "n_people"), [(0.003, 10, 100), (0.02, 15, 30)])
 def test_nearly_error_free_mastery_is_not_rejected_for_it(error, n_items, n_people):
     truth = lsm([error] * n_items, [1 - error] * n_items)
-    verdicts = [verdict_only(truth.simulate(n_people, random_seed=s)).verdict for s in range(10)]
-    assert sum(verdict in ("lsm", "both") for verdict in verdicts) >= 8
+    flows = [flow_only(truth.simulate(n_people, random_seed=seed)) for seed in range(10)]
+    assert sum(flow.decision.verdict in ("lsm", "both") for flow in flows) >= 8

@@ -19,7 +19,7 @@ from bayesmix.engine.fast.packing import pack
 from bayesmix.selection import normaliser
 
 from . import oracles
-from .quick import verdict_only
+from .quick import flow_only, verdict_only
 from .studies.designs import lsm_d, rasch, rasch_b
 
 COUNTS = Path(__file__).parent / "fixtures" / "counts_1e8_14items.csv"
@@ -68,9 +68,9 @@ def test_a_sparse_bank_reaches_the_optimum_of_the_full_method(model, monkeypatch
 
 @pytest.mark.parametrize("truth", [rasch(1.2, np.linspace(-2, 2, 160)), lsm_d(160)])
 def test_more_items_than_people_get_the_true_verdict(truth):
-    results = [verdict_only(truth.simulate(30, random_seed=seed)) for seed in range(3)]
-    assert sum(result.verdict == truth.model.name for result in results) >= 2
-    assert results[0].tests["method"]["absolute", "lsm"] == "Q3 of all pairs, bootstrap"
+    flows = [flow_only(truth.simulate(30, random_seed=seed)) for seed in range(3)]
+    assert sum(flow.decision.verdict == truth.model.name for flow in flows) >= 2
+    assert flows[0].absolute["lsm"].name == "Q3"
 
 
 @pytest.mark.parametrize(("n_people", "n_items"), [(20, 30), (60, 15)])

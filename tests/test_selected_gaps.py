@@ -57,7 +57,8 @@ def test_what_would_mislead_is_withheld_with_its_reason(tmp_path, capsys):
         with pytest.raises(bm.DataError, match="adaptive test"):
             call()
     assert bm.load(result.save(tmp_path / "a.nc")).summary() == result.summary()
-    assert main(["compare", str(FILE), "--json", "--report", str(tmp_path / "a.html")]) == 0
+    outputs = "--no-ranking", "--json", "--report", str(tmp_path / "a.html")
+    assert main(["compare", str(FILE), *outputs]) == 0
     assert json.loads(capsys.readouterr().out)["lam"]["estimate"] is None
     assert "bootstrap" not in (tmp_path / "a.html").read_text().split("base64")[0]
 
