@@ -89,6 +89,7 @@ def tasks(n_people, n_items, folder):
         "Ranking": analysis(bm.rank_models, data),
         "Whole analysis": analysis(bm.compare, data),
         "Whole analysis, joint, five items": analysis(bm.compare, five, method="joint"),
+        "π\\*: the bound on a long test": analysis(bm.pi_star, data, bm.LSM()),
         "π\\* of a table": analysis(bm.pi_star, table, bm.Independence()),
         "π\\*: lower limit": using(index, bm.PiStar.lower_limit),
         "π\\*: jackknife": using(index, bm.PiStar.jackknife),
