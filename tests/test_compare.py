@@ -219,6 +219,7 @@ def test_a_failed_run_is_tried_again_and_then_withheld(monkeypatch):
     assert "withheld" in result.summary() and "unreliable" in result.summary(full=True)
 
 
+@pytest.mark.long
 def test_the_joint_posterior_finds_the_true_end():
     answers = lsm_c(5).simulate(1200, random_seed=0)
     result = bm.compare(answers, method="joint", categories="scores", random_seed=0)

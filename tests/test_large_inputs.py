@@ -67,6 +67,7 @@ def test_a_sparse_bank_reaches_the_optimum_of_the_full_method(model, monkeypatch
 
 
 @pytest.mark.parametrize("truth", [rasch(1.2, np.linspace(-2, 2, 160)), lsm_d(160)])
+@pytest.mark.long
 def test_more_items_than_people_get_the_true_verdict(truth):
     flows = [flow_only(truth.simulate(30, random_seed=seed)) for seed in range(3)]
     assert sum(flow.decision.verdict == truth.model.name for flow in flows) >= 2

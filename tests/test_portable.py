@@ -104,6 +104,7 @@ def test_the_residuals_kernel_gives_the_plain_density(
     assert ours - gammaln(y + 1) == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.long
 def test_the_residual_mixture_samples_predicts_and_gives_pi_star():
     table = bm.datasets.load("eye_hair")
     mixtures = [bm.ResidualMixture(bm.Independence(), prior=p) for p in ("sceptical", "open")]

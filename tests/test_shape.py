@@ -39,6 +39,7 @@ def test_each_sides_limit_has_the_valley_that_it_should(depth, share):
     assert found == pytest.approx(depth, abs=0.03)
 
 
+@pytest.mark.long
 def test_the_density_matches_brute_force_and_the_pymc_model():
     shape = bm.shape(oracles.blanked(sample("guessing", 200, 6), 0.1, 0))
     tally = as_tally(shape.data)
@@ -97,6 +98,7 @@ def test_a_table_has_no_shape():
         bm.shape(bm.datasets.load("eye_hair"))
 
 
+@pytest.mark.long
 def test_the_posterior_of_the_valley_is_on_the_true_side():
     trees = [bm.shape(sample(name, 600, 10)).sample(random_seed=0) for name in ("Rasch", "LSM")]
     assert all(tree["posterior"].attrs["reliable"] for tree in trees)
