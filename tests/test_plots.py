@@ -111,6 +111,7 @@ def marked(index, reliable, **changes):
 def test_plots_leave_no_trace(name, n_figures, request, recwarn, caplog, monkeypatch):
     result = request.getfixturevalue(name)
     monkeypatch.setattr(bm.PiStar, "sample", lambda *_, **__: pytest.fail("A plot sampled."))
+    plt.close("all")  # Tests in other files may have left theirs open.
     recwarn.clear()
     settings = mpl.rcParams.copy()
     pictures = [to_png(figure, dpi=40) for _, figure in report_figures(result.record(ALL_TABLES))]
